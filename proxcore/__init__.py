@@ -1,0 +1,1 @@
+"""Proximity curves for potential-based clustering."""

@@ -1,0 +1,1 @@
+"""Cython kernels. They release the GIL and trust their input: callers validate."""

@@ -1,0 +1,1 @@
+"""Linked notebook views of proximity curves."""
