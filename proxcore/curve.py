@@ -1,0 +1,85 @@
+"""The proximity curve, and the paper's rule for splitting it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from proxcore import _checks
+from proxcore.dendrogram import Dendrogram
+from proxcore.export.splits import Floats, Indices, Names, numbers, permutation, point_names
+
+# Values this close count as equal, so that rounding cannot make a minimum or break a tie.
+_TOLERANCE = 1e-9
+
+
+class ProximityCurve:
+    """The order in which a walk removed the points, and the pull of the rest on each.
+
+    Parameters
+    ----------
+    order : (N,) int
+        A permutation of the rows.
+    log_gradient : (N,) float
+        At each step, ln ‖∇V‖ of the remaining points at the one removed; -inf if there is none.
+    names : (N,), optional
+        A name for each row.
+    """
+
+    __slots__ = ("_dendrogram", "_log_gradient", "_names", "_order")
+
+    def __init__(
+        self, order: ArrayLike, log_gradient: ArrayLike, names: Iterable[Any] | None = None
+    ) -> None:
+        self._order = permutation(order)
+        self._log_gradient = numbers("log_gradient", log_gradient, len(self))
+        self._names = point_names(names, len(self))
+        self._dendrogram: Dendrogram | None = None
+
+    def __len__(self) -> int:
+        return len(self._order)
+
+    def __repr__(self) -> str:
+        return f"ProximityCurve(n_points={len(self)}, first={self.order[0]})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.order, self.log_gradient, self.names)
+
+    @property
+    def order(self) -> Indices:
+        """The row removed at each step."""
+        return self._order
+
+    @property
+    def log_gradient(self) -> Floats:
+        """The paper's λ at each step."""
+        return self._log_gradient
+
+    @property
+    def names(self) -> Names | None:
+        """Each row's name, or None."""
+        return self._names
+
+    @property
+    def minima(self) -> Indices:
+        """The steps at which the curve is strictly below both neighbours, ascending."""
+        values = self.log_gradient
+        lower_neighbour = np.minimum(values[:-2], values[2:])
+        return _checks.frozen(np.flatnonzero(values[1:-1] + _TOLERANCE < lower_neighbour) + 1)
+
+    def dendrogram(self) -> Dendrogram:
+        """The tree that splits each part after its lowest minimum, the earliest on a tie."""
+        if self._dendrogram is None:
+            steps = self.minima
+            steps = steps[np.argsort(self.log_gradient[steps])]
+            levels = self.log_gradient[steps]
+            tier = np.zeros(len(steps), dtype=np.int64)
+            np.cumsum(levels[1:] > levels[:-1] + _TOLERANCE, out=tier[1:])
+            steps = steps[np.argsort(tier * len(self) + steps, kind="stable")]
+            self._dendrogram = Dendrogram(
+                self.order, steps + 1, self.log_gradient[steps], self.names
+            )
+        return self._dendrogram

@@ -1,0 +1,1 @@
+"""One tree layout and its writers. Everything here is a function on arrays."""

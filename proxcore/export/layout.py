@@ -1,0 +1,298 @@
+"""The one tree layout, which LaTeX, matplotlib and the widget all draw."""
+
+import heapq
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from proxcore import _checks
+from proxcore.export import captions
+from proxcore.export.splits import Cut, Floats, Indices, SplitTree, names_of
+
+Cuts = int | Iterable[int] | None
+
+AXIS_LABELS = {"level": "Split level", "depth": "Depth", "rank": "Number of clusters"}
+MAX_ROWS = 5000
+_TRIANGLE_ROWS = 1.6
+
+
+class CutLine(NamedTuple):
+    """A cut as a polyline. It steps where no straight line would part the same branches."""
+
+    kind: str  # "depth" or "n_clusters"
+    value: int
+    across: Floats
+    height: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Where to draw a tree. Arrays run over the nodes shown, each parent before its children.
+
+    Attributes
+    ----------
+    parent : index of the parent in these arrays, -1 for the first node
+    start, stop : the node holds the rows `tree.order[start:stop]`
+    depth : 1 at the whole tree's root
+    across : the node's centre, from 0 to `n_rows`, in lines of text
+    span : lines that a tip takes across; 0 for other nodes
+    height : place on the axis, growing towards the tips, in the unit that `by` names
+    tip : whether the node is shown without children
+    collapsed : tips to draw as a triangle, with its apex at `height` and its base at `end`
+    cluster, color : label and `palette` number in the first cut, -1 above it or without one
+    lines : each tip's text, one string a line; empty for other nodes
+    cuts : a line for each cut
+    begin, end : the axis's range; leaves lie at `end`
+    """
+
+    parent: Indices
+    start: Indices
+    stop: Indices
+    depth: Indices
+    across: Floats
+    span: Floats
+    height: Floats
+    tip: NDArray[np.bool_]
+    collapsed: NDArray[np.bool_]
+    cluster: Indices
+    color: Indices
+    lines: tuple[tuple[str, ...], ...]
+    cuts: tuple[CutLine, ...]
+    n_rows: float
+    begin: float
+    end: float
+    by: str
+
+    @property
+    def axis_label(self) -> str:
+        return AXIS_LABELS[self.by]
+
+    @property
+    def edge_color(self) -> Indices:
+        """The colour number of the branch to each node: a cluster's colour starts at its top."""
+        return np.where(self.parent < 0, -1, self.color[self.parent])
+
+    def elbows(self) -> Floats:
+        """The branch to each node, shape (nodes, 3 corners, 2): (across, height) pairs."""
+        above = np.maximum(self.parent, 0)
+        fork = np.where(self.parent < 0, self.begin, self.height[above])
+        corners = [(self.across[above], fork), (self.across, fork), (self.across, self.height)]
+        return np.array(corners).transpose(2, 0, 1)
+
+    def triangles(self) -> Floats:
+        """Each collapsed tip's triangle, shape (collapsed, 3 corners, 2), as for `elbows`."""
+        half = 0.42 * self.span
+        base = np.full(len(half), self.end)
+        corners = [
+            (self.across, self.height),
+            (self.across - half, base),
+            (self.across + half, base),
+        ]
+        return np.array(corners).transpose(2, 0, 1)[self.collapsed]
+
+
+class _Tip(NamedTuple):
+    lines: tuple[str, ...]
+    span: float
+    collapsed: bool
+
+
+def lay_out(
+    tree: SplitTree,
+    root: int,
+    *,
+    depth: Cuts,
+    n_clusters: Cuts,
+    by: str | None,
+    max_rows: int,
+    label_width: float,
+) -> Layout:
+    """Place as much of the subtree under `root` as fits in `max_rows` lines of text."""
+    max_rows = _checks.integer("max_rows", max_rows, 2, MAX_ROWS)
+    if _checks.positive("label_width", label_width) < 4:
+        raise ValueError(f"label_width must be at least 4 ems, not {label_width}")
+    default_axis = "level" if depth is None else "depth"
+    by = _checks.choice("by", default_axis if by is None else by, AXIS_LABELS)
+    if depth is not None and n_clusters is not None:
+        raise ValueError("give depth or n_clusters, not both")
+    kind, asked = ("n_clusters", n_clusters) if depth is None else ("depth", depth)
+    values = [] if asked is None else list(asked) if isinstance(asked, Iterable) else [asked]
+    values = [_checks.integer(kind, value, 1) for value in values]
+    arguments = [(None, value) if depth is None else (value, None) for value in values]
+
+    nodes = tree.nodes
+    made = np.zeros((len(values), len(nodes.start)), dtype=bool)
+    for row, cut in zip(made, arguments, strict=True):
+        row[tree.ranks(*cut)] = True
+    opened, tips = _choose(tree, root, made.any(axis=0), by == "depth", max_rows, label_width)
+
+    shown = np.array([*opened, *tips], dtype=np.intp)
+    shown = shown[np.lexsort((nodes.depth[shown], nodes.start[shown]))]
+    place = {node: index for index, node in enumerate(shown.tolist())}
+    text = [tips.get(node, _Tip((), 0.0, False)) for node in place]
+    span = np.array([entry.span for entry in text])
+    across = np.cumsum(span) - span / 2
+    parent = np.full(len(shown), -1, dtype=np.intp)
+    for node in reversed(opened):
+        pair = [place[child] for child in nodes.children[node]]
+        parent[pair] = place[node]
+        across[place[node]] = across[pair].mean()
+
+    collapsed = np.array([entry.collapsed for entry in text])
+    height, begin, end = _heights(tree, shown, parent, collapsed, by)
+    cluster = color = np.full(len(shown), -1, dtype=np.intp)
+    if values:
+        cluster, color = _clusters(tree, shown, tree.cut(*arguments[0]))
+    cuts = tuple(
+        CutLine(kind, value, *_cut_line(row[shown], parent, span, height, begin, end))
+        for value, row in zip(values, made, strict=True)
+        # A cut that passes above a subtree has no place in its picture.
+        if row[root] or root == 0
+    )
+    arrays = (parent, nodes.start[shown], nodes.stop[shown], nodes.depth[shown], across, span)
+    return Layout(
+        *map(_checks.frozen, (*arrays, height, span > 0, collapsed, cluster, color)),  # type: ignore[call-arg]
+        lines=tuple(entry.lines for entry in text),
+        cuts=cuts,
+        n_rows=float(span.sum()),
+        begin=begin,
+        end=end,
+        by=by,
+    )
+
+
+def _choose(
+    tree: SplitTree,
+    root: int,
+    needed: NDArray[np.bool_],
+    by_depth: bool,
+    max_rows: int,
+    label_width: float,
+) -> tuple[list[int], dict[int, _Tip]]:
+    """The splits to show and the tips below them, in the roomiest style that shows the cuts."""
+    n_splits = len(tree.splits)
+
+    def counted(node: int, span: float) -> _Tip:
+        return _Tip((captions.count(len(tree.members(node))),), span, True)
+
+    def one_name_a_line(node: int) -> _Tip:
+        if node < n_splits:
+            return counted(node, 1)
+        names = names_of(tree.members(node), tree.names)
+        lines = tuple(line for name in names for line in captions.name_lines(name, label_width))
+        return _Tip(lines, len(lines), False)
+
+    def listed(node: int, max_lines: int, triangle_rows: float) -> _Tip:
+        rows = tree.members(node)
+        if node >= n_splits and len(rows) <= 8 * max_lines:
+            lines = captions.list_lines(names_of(rows, tree.names), label_width)
+            if len(lines) <= max_lines:
+                return _Tip(tuple(lines), len(lines), False)
+        return counted(node, triangle_rows)
+
+    def grow(style: Callable[[int], _Tip]) -> tuple[list[int], dict[int, _Tip]]:
+        return _grow(tree, root, needed, by_depth, max_rows, cache(style))
+
+    if len(tree.members(root)) <= max_rows:
+        opened, tips = grow(one_name_a_line)
+        if min(tips) >= n_splits and sum(tip.span for tip in tips.values()) <= max_rows:
+            return opened, tips
+    opened, tips = grow(lambda node: listed(node, min(4, max_rows), _TRIANGLE_ROWS))
+    if needed[list(tips)].any():
+        return grow(lambda node: listed(node, 1, 1))
+    return opened, tips
+
+
+def _grow(
+    tree: SplitTree,
+    root: int,
+    needed: NDArray[np.bool_],
+    by_depth: bool,
+    max_rows: int,
+    tip: Callable[[int], _Tip],
+) -> tuple[list[int], dict[int, _Tip]]:
+    """Open splits from the top, those of the cuts first, until the next would not fit."""
+    opened: list[int] = []
+    tips = {root: tip(root)}
+    used = tips[root].span
+    waiting = [(False, 0, root)] if root < len(tree.splits) else []
+    while waiting:
+        node = heapq.heappop(waiting)[-1]
+        children = tree.nodes.children[node].tolist()
+        used += sum(tip(child).span for child in children) - tip(node).span
+        if used > max_rows:
+            break
+        opened.append(node)
+        del tips[node]
+        for child in children:
+            tips[child] = tip(child)
+            if child < len(tree.splits):
+                tier = int(tree.nodes.depth[child]) if by_depth else 0
+                heapq.heappush(waiting, (not needed[child], tier, child))
+    return opened, tips
+
+
+def _heights(
+    tree: SplitTree, shown: Indices, parent: Indices, collapsed: NDArray[np.bool_], by: str
+) -> tuple[Floats, float, float]:
+    """Each node's place on the axis, and the axis's two ends."""
+    is_split = shown < len(tree.splits)
+    ranks = shown[is_split]
+    if len(ranks) == 0:
+        return np.where(collapsed, 1.5, 2.0), 1.0, 2.0
+    if by == "depth":
+        values = tree.nodes.depth[ranks].astype(float)
+    elif by == "rank":
+        values = ranks + 1.0
+    else:
+        # No split is drawn before an earlier one, so that cuts by count are straight lines.
+        values = np.maximum.accumulate(tree.levels[: ranks.max() + 1])[ranks]
+        finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
+        values = np.where(np.isfinite(values), values, finite.min() - (0.1 * np.ptp(finite) or 1))
+    # A triangle whose own first split lies far off starts early, or it would crush the rest.
+    forks = values[~collapsed[is_split]] if len(shown) > 1 else values
+    low, high = forks.min(), forks.max()
+    extent = (high - low) or 1.0
+    step = 0.05 * extent if by == "level" else 1.0
+    last_apex = min(values.max(), high + max(0.25 * extent, step))
+    base = max(0.15 * extent, step) if collapsed.any() else step
+    height = np.full(len(shown), last_apex + base)
+    height[is_split] = np.minimum(values, last_apex)
+    # A leaf too large to list has no split of its own for an apex.
+    crowded = collapsed & ~is_split
+    height[crowded] = np.maximum(last_apex, height[parent[crowded]] + min(step, base / 2))
+    return height, float(low - 0.04 * extent), float(last_apex + base)
+
+
+def _clusters(tree: SplitTree, shown: Indices, cut: Cut) -> tuple[Indices, Indices]:
+    """The label and colour of each node that lies within one cluster, and -1 for the rest."""
+    start, stop = tree.nodes.start, tree.nodes.stop
+    run = np.searchsorted(start[cut.nodes], start[shown], side="right") - 1
+    inside = stop[shown] <= stop[cut.nodes[run]]
+    return np.where(inside, cut.labels[run], -1), np.where(inside, cut.colors[run], -1)
+
+
+def _cut_line(
+    made: NDArray[np.bool_], parent: Indices, span: Floats, height: Floats, begin: float, end: float
+) -> tuple[Floats, Floats]:
+    """The corners of a line that passes beyond the splits `made` and before all others."""
+    # It crosses the branch to each cluster, and any triangle that hides several.
+    crossed = np.flatnonzero(np.where(parent < 0, True, made[parent]) & (~made | (span > 0)))
+    fork = np.where(parent[crossed] < 0, begin, height[parent[crossed]])
+    low = np.where(made[crossed], height[crossed], fork)
+    high = np.where(made[crossed], end, height[crossed])
+    edges = np.append((np.cumsum(span) - span)[crossed], span.sum())
+    across, heights = [], []
+    first = 0
+    while first < len(crossed):
+        floor = np.maximum.accumulate(low[first:])
+        ceiling = np.minimum.accumulate(high[first:])
+        length = max(1, np.count_nonzero(floor <= ceiling))
+        across += [edges[first], edges[first + length]]
+        heights += [(floor[length - 1] + ceiling[length - 1]) / 2] * 2
+        first += length
+    return _checks.frozen(np.array(across)), _checks.frozen(np.array(heights))

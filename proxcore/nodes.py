@@ -1,0 +1,143 @@
+"""A dendrogram's nodes, for anytree, and the pictures and exports of the subtree under each."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from anytree import LevelOrderGroupIter, NodeMixin
+
+from proxcore.export import captions, newick
+from proxcore.export.layout import Cuts, Layout, lay_out
+from proxcore.export.splits import Indices, SplitTree, names_of
+
+# A larger leaf's name gives its size instead of its points.
+_MAX_NAMED_POINTS = 10
+
+
+class Node(NodeMixin):
+    """A cluster in a `Dendrogram`: a read-only anytree node, built when it is first reached.
+
+    Attributes
+    ----------
+    name : str
+        Unique in the tree, such as "split 1 (19 points)" or "leaf 2: 16, 17, 18".
+    n_points : int
+    level : float or None
+        The level at which the node splits; None for a leaf.
+    rows : list of int
+        In leaves only: the members, in a form that anytree's exporters can write.
+
+    anytree's `depth` counts from 0 at the root, where the paper and the cuts count from 1.
+    """
+
+    # anytree's exporters write out __dict__, so whatever is not plain data lives in slots.
+    __slots__ = ("_children", "_index", "_parent", "_tree")
+
+    def __init__(self, tree: SplitTree, index: int, parent: Node | None) -> None:
+        self._tree, self._index, self._parent = tree, index, parent
+        self._children: tuple[Node, ...] | None = None
+        members = self.members
+        size = f" ({captions.count(len(members))})"
+        self.name = f"split {index + 1}{size}"
+        self.n_points = len(members)
+        self.level = None if self.is_leaf else float(tree.levels[index])
+        if self.is_leaf:
+            if len(members) <= _MAX_NAMED_POINTS:
+                size = ": " + ", ".join(map(captions.plain, names_of(members, tree.names)))
+            self.name = f"leaf {index - len(tree.splits) + 1}{size}"
+            self.rows = members.tolist()
+
+    def __repr__(self) -> str:
+        return f"Node({self.name!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _follow, (self.root, [node._index for node in self.path[1:]])
+
+    @property
+    def members(self) -> Indices:
+        """The node's rows, as a read-only view of the tree's order."""
+        return self._tree.members(self._index)
+
+    @property
+    def parent(self) -> Node | None:
+        return self._parent
+
+    @property
+    def children(self) -> tuple[Node, ...]:
+        if self._children is None:
+            indices = [] if self.is_leaf else self._tree.nodes.children[self._index].tolist()
+            self._children = tuple(Node(self._tree, index, self) for index in indices)
+        return self._children
+
+    @property
+    def is_leaf(self) -> bool:
+        return self._index >= len(self._tree.splits)
+
+    # anytree's own versions of the next four recurse, and ordinary data is too deep for that.
+
+    @property
+    def descendants(self) -> tuple[Node, ...]:
+        """Every node below this one, in pre-order."""
+        found, waiting = [], [self]
+        while waiting:
+            found.append(waiting.pop())
+            waiting += reversed(found[-1].children)
+        return tuple(found[1:])
+
+    @property
+    def leaves(self) -> tuple[Node, ...]:
+        """The leaves under this node, from left to right."""
+        return tuple(node for node in (self, *self.descendants) if node.is_leaf)
+
+    @property
+    def size(self) -> int:
+        """The number of nodes in the subtree. `n_points` counts its points."""
+        return 1 + len(self.descendants)
+
+    @property
+    def height(self) -> int:
+        """The number of branches on the longest way down to a leaf."""
+        return sum(1 for _ in LevelOrderGroupIter(self)) - 1
+
+    def layout(
+        self,
+        *,
+        depth: Cuts = None,
+        n_clusters: Cuts = None,
+        by: str | None = None,
+        max_rows: int = 40,
+        label_width: float = 18.0,
+    ) -> Layout:
+        """Where to draw the subtree, with whatever does not fit collapsed into triangles.
+
+        Parameters
+        ----------
+        depth, n_clusters : int or sequence of int, optional
+            Cuts of the whole tree. Each gets a line, and the first colours the clusters.
+        by : {"level", "depth", "rank"}, optional
+            What the axis measures: by default depth for cuts by depth, and otherwise level.
+        max_rows : int
+            The room across the tree, in lines of text.
+        label_width : float
+            The width, in ems, at which names wrap.
+        """
+        return lay_out(
+            self._tree,
+            self._index,
+            depth=depth,
+            n_clusters=n_clusters,
+            by=by,
+            max_rows=max_rows,
+            label_width=label_width,
+        )
+
+    def to_newick(self) -> str:
+        """The whole subtree in Newick form: one tip a point, at the heights of `to_linkage`."""
+        return newick.to_newick(self._tree, self._index)
+
+
+def _follow(node: Node, indices: list[int]) -> Node:
+    """The node that a path of indices leads to, for unpickling."""
+    for index in indices:
+        node = next(child for child in node.children if child._index == index)
+    return node
