@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,10 @@ from numpy.typing import ArrayLike
 from proxcore import _checks
 from proxcore.dendrogram import Dendrogram
 from proxcore.export.splits import Floats, Indices, Names, numbers, permutation, point_names
+from proxcore.export.trace import trace
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 # Values this close count as equal, so that rounding cannot make a minimum or break a tie.
 _TOLERANCE = 1e-9
@@ -83,3 +87,31 @@ class ProximityCurve:
                 self.order, steps + 1, self.log_gradient[steps], self.names
             )
         return self._dendrogram
+
+    def plot(
+        self,
+        *,
+        depth: int | None = None,
+        n_clusters: int | None = None,
+        labels: ArrayLike | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """Draw the curve with matplotlib: its lowest minima, and the clusters of a cut if given.
+
+        `labels`, one `palette` number for each row, colours the points by some other clustering.
+        """
+        from proxcore.export import figures
+
+        colors = None
+        if labels is not None:
+            colors = np.asarray(labels)
+            if colors.shape != self.order.shape or colors.dtype.kind not in "iu":
+                raise ValueError(f"labels must hold {len(self)} integers, one for each row")
+            colors = colors[self.order]
+        marks = trace(self.log_gradient, self.dendrogram()._tree, depth, n_clusters, 4000)
+        return figures.plot_curve(marks, colors, ax)
+
+    def _repr_png_(self) -> bytes:
+        from proxcore.export import figures
+
+        return figures.render(lambda ax: self.plot(ax=ax), figures.CURVE_SIZE)

@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from anytree import LevelOrderGroupIter, NodeMixin
 
+from proxcore import _checks
 from proxcore.export import captions, newick
-from proxcore.export.layout import Cuts, Layout, lay_out
+from proxcore.export.layout import Curves, Cuts, Layout, lay_out
 from proxcore.export.splits import Indices, SplitTree, names_of
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# For each way that a tree can grow, the lines of text that fit across a column of a page.
+_PAGE_ROWS = {"right": 40, "down": 20}
 # A larger leaf's name gives its size instead of its points.
 _MAX_NAMED_POINTS = 10
 
@@ -107,6 +113,7 @@ class Node(NodeMixin):
         by: str | None = None,
         max_rows: int = 40,
         label_width: float = 18.0,
+        support: Curves | None = None,
     ) -> Layout:
         """Where to draw the subtree, with whatever does not fit collapsed into triangles.
 
@@ -120,6 +127,9 @@ class Node(NodeMixin):
             The room across the tree, in lines of text.
         label_width : float
             The width, in ems, at which names wrap.
+        support : Ensemble, optional
+            Mark each node, down to the first cut, with the probability that its points share a
+            cluster at its depth.
         """
         return lay_out(
             self._tree,
@@ -129,7 +139,24 @@ class Node(NodeMixin):
             by=by,
             max_rows=max_rows,
             label_width=label_width,
+            support=support,
         )
+
+    def plot(self, *, ax: Axes | None = None, grow: str = "right", **options: Any) -> Axes:
+        """Draw the subtree with matplotlib, growing "right" or "down". Options are `layout`'s."""
+        from proxcore.export import figures
+
+        _checks.choice("grow", grow, _PAGE_ROWS)
+        if ax is not None:
+            options.setdefault("max_rows", figures.rows_that_fit(ax, grow))
+        return figures.plot_tree(self.layout(**options), grow, ax)
+
+    def _repr_png_(self) -> bytes:
+        from proxcore.export import figures
+
+        layout = self.layout(max_rows=24)
+        size = figures.tree_size(layout, "right")
+        return figures.render(lambda ax: figures.plot_tree(layout, "right", ax), size)
 
     def to_newick(self) -> str:
         """The whole subtree in Newick form: one tip a point, at the heights of `to_linkage`."""

@@ -4,9 +4,6 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
-# A name is cut short, with an ellipsis, after this many lines.
-_MAX_NAME_LINES = 4
-
 
 def plain(name: Any) -> str:
     """A name as one line of composed text, with any run of white space as one space."""
@@ -31,8 +28,13 @@ def _character_width(character: str) -> float:
     return 0.58 if character.isascii() and (character.islower() or character.isdigit()) else 0.85
 
 
-def name_lines(name: Any, limit: float) -> list[str]:
-    """One name in lines at most `limit` ems wide, broken at spaces where there are any."""
+def are_short(lines: Iterable[str]) -> bool:
+    """Whether the lines can stand upright side by side, each in the room of one turned line."""
+    return max(map(width, lines)) <= 1.2
+
+
+def name_lines(name: Any, limit: float, max_lines: int = 4) -> list[str]:
+    """One name in lines at most `limit` ems wide. An ellipsis ends one that needs more."""
     rest = plain(name)
     lines: list[str] = []
     while True:
@@ -41,7 +43,7 @@ def name_lines(name: Any, limit: float) -> list[str]:
             end += 1
         if end == len(rest):
             return [*lines, rest]
-        if len(lines) == _MAX_NAME_LINES - 1:
+        if len(lines) == max_lines - 1:
             return [*lines, rest[: end - 2] + "…"]
         space = rest.rfind(" ", end // 2, end + 1)
         end = space if space > 0 else end

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,15 @@ Cuts = int | Iterable[int] | None
 AXIS_LABELS = {"level": "Split level", "depth": "Depth", "rank": "Number of clusters"}
 MAX_ROWS = 5000
 _TRIANGLE_ROWS = 1.6
+
+
+class Curves(Protocol):
+    """What support values need from an `Ensemble`."""
+
+    @property
+    def first_probabilities(self) -> Floats: ...
+
+    def same_cluster(self, rows: Indices, /, *, depth: int | None) -> float: ...
 
 
 class CutLine(NamedTuple):
@@ -44,6 +53,7 @@ class Layout:
     tip : whether the node is shown without children
     collapsed : tips to draw as a triangle, with its apex at `height` and its base at `end`
     cluster, color : label and `palette` number in the first cut, -1 above it or without one
+    support : probability that the node's rows share a cluster at its depth, or NaN
     lines : each tip's text, one string a line; empty for other nodes
     cuts : a line for each cut
     begin, end : the axis's range; leaves lie at `end`
@@ -60,6 +70,7 @@ class Layout:
     collapsed: NDArray[np.bool_]
     cluster: Indices
     color: Indices
+    support: Floats
     lines: tuple[tuple[str, ...], ...]
     cuts: tuple[CutLine, ...]
     n_rows: float
@@ -75,6 +86,45 @@ class Layout:
     def edge_color(self) -> Indices:
         """The colour number of the branch to each node: a cluster's colour starts at its top."""
         return np.where(self.parent < 0, -1, self.color[self.parent])
+
+    @property
+    def cluster_top(self) -> NDArray[np.bool_]:
+        """Whether each node is the topmost shown of its cluster."""
+        return (self.color >= 0) & (self.edge_color < 0)
+
+    @property
+    def barred(self) -> NDArray[np.bool_]:
+        """The leaves whose several lines of text are gathered by a bar."""
+        return ~self.collapsed & (self.span > 1)
+
+    @property
+    def ticks(self) -> dict[str, float]:
+        """Round values along the axis, by their text."""
+        inner = self.height[self.collapsed | ~self.tip]
+        if len(self.parent) == 1:
+            return {}
+        last = self.end if self.by == "level" else inner.max()
+        rough = (last - self.begin) / 6 if self.by == "level" else max((last - self.begin) / 8, 1)
+        steps = np.array([1, 2, 5, 10]) * 10.0 ** np.floor(np.log10(rough))
+        step = steps[steps >= rough][0]
+        values = np.arange(np.ceil(self.begin / step), np.floor(last / step) + 1) * step + 0.0
+        return {f"{value:.12g}".replace("-", "−"): float(value) for value in values}
+
+    def cut_tiers(self) -> list[int]:
+        """How many lines to lift each cut's caption, so that close ones do not collide."""
+        room = 0.2 * (self.end - self.begin)
+        tiers: list[int] = []
+        for cut in self.cuts:
+            earlier = zip(self.cuts, tiers, strict=False)
+            taken = {t for other, t in earlier if abs(other.height[0] - cut.height[0]) < room}
+            tiers.append(min(set(range(len(taken) + 1)) - taken))
+        return tiers
+
+    def bars(self) -> Floats:
+        """Each barred leaf's bar, shape (barred, 2 ends, 2), as for `elbows`."""
+        half = self.span / 2 - 0.25
+        ends = [(self.across - half, self.height), (self.across + half, self.height)]
+        return np.array(ends).transpose(2, 0, 1)[self.barred]
 
     def elbows(self) -> Floats:
         """The branch to each node, shape (nodes, 3 corners, 2): (across, height) pairs."""
@@ -110,6 +160,7 @@ def lay_out(
     by: str | None,
     max_rows: int,
     label_width: float,
+    support: Curves | None,
 ) -> Layout:
     """Place as much of the subtree under `root` as fits in `max_rows` lines of text."""
     max_rows = _checks.integer("max_rows", max_rows, 2, MAX_ROWS)
@@ -134,7 +185,7 @@ def lay_out(
     shown = shown[np.lexsort((nodes.depth[shown], nodes.start[shown]))]
     place = {node: index for index, node in enumerate(shown.tolist())}
     text = [tips.get(node, _Tip((), 0.0, False)) for node in place]
-    span = np.array([entry.span for entry in text])
+    span = np.array([entry.span for entry in text], dtype=float)
     across = np.cumsum(span) - span / 2
     parent = np.full(len(shown), -1, dtype=np.intp)
     for node in reversed(opened):
@@ -153,9 +204,22 @@ def lay_out(
         # A cut that passes above a subtree has no place in its picture.
         if row[root] or root == 0
     )
-    arrays = (parent, nodes.start[shown], nodes.stop[shown], nodes.depth[shown], across, span)
+    arrays = {
+        "parent": parent,
+        "start": nodes.start[shown],
+        "stop": nodes.stop[shown],
+        "depth": nodes.depth[shown],
+        "across": across,
+        "span": span,
+        "height": height,
+        "tip": span > 0,
+        "collapsed": collapsed,
+        "cluster": cluster,
+        "color": color,
+        "support": _support(tree, shown, (parent >= 0) & (cluster[parent] < 0), support),
+    }
     return Layout(
-        *map(_checks.frozen, (*arrays, height, span > 0, collapsed, cluster, color)),  # type: ignore[call-arg]
+        **{name: _checks.frozen(array) for name, array in arrays.items()},
         lines=tuple(entry.lines for entry in text),
         cuts=cuts,
         n_rows=float(span.sum()),
@@ -274,6 +338,22 @@ def _clusters(tree: SplitTree, shown: Indices, cut: Cut) -> tuple[Indices, Indic
     run = np.searchsorted(start[cut.nodes], start[shown], side="right") - 1
     inside = stop[shown] <= stop[cut.nodes[run]]
     return np.where(inside, cut.labels[run], -1), np.where(inside, cut.colors[run], -1)
+
+
+def _support(
+    tree: SplitTree, shown: Indices, wanted: NDArray[np.bool_], ensemble: Curves | None
+) -> Floats:
+    """The ensemble's support for each wanted node that holds more than one point."""
+    support = np.full(len(shown), np.nan)
+    if ensemble is None:
+        return support
+    if len(getattr(ensemble, "first_probabilities", ())) != len(tree.order):
+        raise ValueError(f"support must be an Ensemble of the tree's {len(tree.order):,} points")
+    for place in np.flatnonzero(wanted):
+        rows, depth = tree.members(shown[place]), int(tree.nodes.depth[shown[place]])
+        if len(rows) > 1:
+            support[place] = ensemble.same_cluster(rows, depth=depth)
+    return support
 
 
 def _cut_line(
