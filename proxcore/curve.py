@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from proxcore import _checks
 from proxcore.dendrogram import Dendrogram
+from proxcore.export import pgfplots
 from proxcore.export.splits import Floats, Indices, Names, numbers, permutation, point_names
 from proxcore.export.trace import trace
 
@@ -110,6 +111,19 @@ class ProximityCurve:
             colors = colors[self.order]
         marks = trace(self.log_gradient, self.dendrogram()._tree, depth, n_clusters, 4000)
         return figures.plot_curve(marks, colors, ax)
+
+    def to_pgfplots(
+        self,
+        *,
+        depth: int | None = None,
+        n_clusters: int | None = None,
+        standalone: bool = False,
+        font: str | None = None,
+    ) -> str:
+        """`plot`'s picture as LaTeX code for pgfplots, with `Dendrogram.to_forest`'s options."""
+        tree = self.dendrogram()._tree
+        marks = trace(self.log_gradient, tree, depth, n_clusters, pgfplots.MAX_POINTS)
+        return pgfplots.to_pgfplots(marks, standalone, font)
 
     def _repr_png_(self) -> bytes:
         from proxcore.export import figures

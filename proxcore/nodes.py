@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from anytree import LevelOrderGroupIter, NodeMixin
 
 from proxcore import _checks
-from proxcore.export import captions, newick
+from proxcore.export import captions, forest, newick
 from proxcore.export.layout import Curves, Cuts, Layout, lay_out
 from proxcore.export.splits import Indices, SplitTree, names_of
 
@@ -157,6 +157,30 @@ class Node(NodeMixin):
         layout = self.layout(max_rows=24)
         size = figures.tree_size(layout, "right")
         return figures.render(lambda ax: figures.plot_tree(layout, "right", ax), size)
+
+    def to_forest(
+        self,
+        *,
+        standalone: bool = False,
+        grow: str = "right",
+        font: str | None = None,
+        **options: Any,
+    ) -> str:
+        """The subtree as LaTeX code for the forest package, fitted to the line and the page.
+
+        Parameters
+        ----------
+        standalone : bool
+            Write a whole document instead of a fragment to `\\input`.
+        grow : {"right", "down"}
+        font : str, optional
+            A system font, for names in scripts beyond Latin and Greek. It needs lualatex.
+        **options
+            Those of `layout`: depth, n_clusters, by, max_rows, label_width and support.
+        """
+        page_rows = _PAGE_ROWS[_checks.choice("grow", grow, _PAGE_ROWS)]
+        _checks.integer("max_rows", options.setdefault("max_rows", page_rows), 2, forest.MAX_ROWS)
+        return forest.to_forest(self.layout(**options), grow, standalone, font)
 
     def to_newick(self) -> str:
         """The whole subtree in Newick form: one tip a point, at the heights of `to_linkage`."""

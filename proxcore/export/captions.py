@@ -1,8 +1,12 @@
-"""The text at a tree's tips, broken into lines of a bounded width."""
+"""The text in a figure: names in lines of a bounded width, sizes, and round numbers for axes."""
 
+import math
+import string
 import unicodedata
 from collections.abc import Iterable
 from typing import Any
+
+_HALF_EM = frozenset(string.ascii_lowercase + string.digits + '$*-/?\\^`{}~"')
 
 
 def plain(name: Any) -> str:
@@ -15,6 +19,14 @@ def count(n_points: int) -> str:
     return f"{n_points:,} point{'s' * (n_points != 1)}"
 
 
+def round_values(low: float, high: float, max_steps: int, min_step: float = 0) -> list[float]:
+    """The multiples from `low` to `high` of a step that is 1, 2 or 5 times a power of ten."""
+    rough = max((high - low) / max_steps, min_step)
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
+    return [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
 def width(text: str) -> float:
     """A generous estimate of the width of `text`, in ems."""
     return sum(map(_character_width, text))
@@ -25,7 +37,7 @@ def _character_width(character: str) -> float:
         return 0.4
     if character in "MWmw%@" or ord(character) > 0x52F:
         return 1.1
-    return 0.58 if character.isascii() and (character.islower() or character.isdigit()) else 0.85
+    return 0.55 if character in _HALF_EM else 0.8
 
 
 def are_short(lines: Iterable[str]) -> bool:

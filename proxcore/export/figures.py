@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from proxcore.export import captions, palette
 from proxcore.export.layout import Layout
 from proxcore.export.splits import Floats, Indices, Names, names_of
-from proxcore.export.trace import NAMED_X_LABEL, X_LABEL, Trace
+from proxcore.export.trace import Trace
 
 CURVE_SIZE = (6.4, 2.8)
 _FONT_SIZE = 8
@@ -83,7 +83,7 @@ def plot_tree(layout: Layout, grow: str, ax: Axes | None) -> Axes:
         )
     )
     places = xy(np.column_stack([layout.across, layout.height]))
-    dotted = layout.cluster_top & (layout.collapsed | ~layout.tip)
+    dotted = layout.dotted
     ax.scatter(*places[dotted].T, s=14, c=colors[dotted], zorder=3)
 
     def note(text: str, place: Any, offset: tuple[float, float], **style: Any) -> None:
@@ -170,7 +170,7 @@ def plot_curve(trace: Trace, colors: Indices | None, ax: Axes | None) -> Axes:
         _count_along(ax.xaxis)
     ax.margins(x=0.02, y=0.06)
     ax.spines[["top", "right"]].set_visible(False)
-    _label_axes(ax, NAMED_X_LABEL if trace.names else X_LABEL, "ln ‖∇V‖")
+    _label_axes(ax, trace.x_label, "ln ‖∇V‖")
     return ax
 
 

@@ -84,13 +84,23 @@ class Layout:
 
     @property
     def edge_color(self) -> Indices:
-        """The colour number of the branch to each node: a cluster's colour starts at its top."""
-        return np.where(self.parent < 0, -1, self.color[self.parent])
+        """The colour number of the branch to each node: a cluster's colour starts at its dot."""
+        return np.where(self.dotted | (self.parent < 0), -1, self.color)
 
     @property
     def cluster_top(self) -> NDArray[np.bool_]:
         """Whether each node is the topmost shown of its cluster."""
-        return (self.color >= 0) & (self.edge_color < 0)
+        return (self.color >= 0) & ((self.parent < 0) | (self.color[self.parent] < 0))
+
+    @property
+    def dotted(self) -> NDArray[np.bool_]:
+        """The cluster tops that get a dot: all but leaves, where it would touch the text."""
+        return self.cluster_top & (self.collapsed | ~self.tip)
+
+    @property
+    def half_width(self) -> Floats:
+        """Half the length of each tip's bar, or of its triangle's base."""
+        return np.where(self.collapsed, 0.42 * self.span, self.span / 2 - 0.25)
 
     @property
     def barred(self) -> NDArray[np.bool_]:
@@ -100,14 +110,13 @@ class Layout:
     @property
     def ticks(self) -> dict[str, float]:
         """Round values along the axis, by their text."""
-        inner = self.height[self.collapsed | ~self.tip]
         if len(self.parent) == 1:
             return {}
-        last = self.end if self.by == "level" else inner.max()
-        rough = (last - self.begin) / 6 if self.by == "level" else max((last - self.begin) / 8, 1)
-        steps = np.array([1, 2, 5, 10]) * 10.0 ** np.floor(np.log10(rough))
-        step = steps[steps >= rough][0]
-        values = np.arange(np.ceil(self.begin / step), np.floor(last / step) + 1) * step + 0.0
+        if self.by == "level":
+            values = captions.round_values(self.begin, self.end, 5)
+        else:
+            last = self.height[self.collapsed | ~self.tip].max()
+            values = captions.round_values(max(self.begin, 1), last, 7, 1)
         return {f"{value:.12g}".replace("-", "−"): float(value) for value in values}
 
     def cut_tiers(self) -> list[int]:
@@ -122,7 +131,7 @@ class Layout:
 
     def bars(self) -> Floats:
         """Each barred leaf's bar, shape (barred, 2 ends, 2), as for `elbows`."""
-        half = self.span / 2 - 0.25
+        half = self.half_width
         ends = [(self.across - half, self.height), (self.across + half, self.height)]
         return np.array(ends).transpose(2, 0, 1)[self.barred]
 
@@ -135,7 +144,7 @@ class Layout:
 
     def triangles(self) -> Floats:
         """Each collapsed tip's triangle, shape (collapsed, 3 corners, 2), as for `elbows`."""
-        half = 0.42 * self.span
+        half = self.half_width
         base = np.full(len(half), self.end)
         corners = [
             (self.across, self.height),
@@ -323,7 +332,7 @@ def _heights(
     extent = (high - low) or 1.0
     step = 0.05 * extent if by == "level" else 1.0
     last_apex = min(values.max(), high + max(0.25 * extent, step))
-    base = max(0.15 * extent, step) if collapsed.any() else step
+    base = max(0.25 * extent, step) if collapsed.any() else step
     height = np.full(len(shown), last_apex + base)
     height[is_split] = np.minimum(values, last_apex)
     # A leaf too large to list has no split of its own for an apex.

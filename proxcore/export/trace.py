@@ -8,8 +8,6 @@ from proxcore.export import captions
 from proxcore.export.splits import Floats, Indices, SplitTree, names_of
 from proxcore.export.thinning import thin
 
-X_LABEL = "Step"
-NAMED_X_LABEL = "Points in order of removal"
 # Past this many, minima and cut lines would hide the curve, so only the first are marked.
 _MAX_MARKS = 50
 _MAX_NAMED_STEPS = 24
@@ -25,6 +23,10 @@ class Trace(NamedTuple):
     infinite: Floats
     cuts: Floats  # between steps
     names: list[str]  # one for each step, if there are few enough to read
+
+    @property
+    def x_label(self) -> str:
+        return "Points in order of removal" if self.names else "Step"
 
     @property
     def is_sparse(self) -> bool:

@@ -1,0 +1,201 @@
+"""What the LaTeX writers share: users' names as TeX, colours, and the file round a picture."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from proxcore.export import palette
+
+_ESCAPES = {
+    **{character: f"\\{character}" for character in "#$%&_{}"},
+    **{character: f"{{{character}}}" for character in "[]"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    '"': r"\textquotedbl{}",
+    "'": r"\textquotesingle{}",
+    "`": r"\textasciigrave{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+}
+# Pairs that TeX's fonts would join into one other character.
+_LIGATURES = {"--", "–-", ",,", "<<", ">>", "‘‘", "’’", "!‘", "?‘"}
+# Beyond ASCII, what every engine sets from UTF-8 as one glyph of Latin Modern.
+_NATIVE = frozenset(
+    "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÐÑÒÓÔÕÖØÙÚÛÜÝÞßàáâãäåæçèéêëìíîïðñòóôõöøùúûüýþÿ"
+    "ĂăĄąĆćČčĎďđĘęĚěĞğİıĹĺĽľŁłŃńŇňŊŋŐőŒœŔŕŘřŚśŞşŠšŤťŮůŰűŸŹźŻżŽž"
+    "¡¢£¤¥¦§©ª«¬®°±µ¶·º»¼½¾¿×÷–—‘’‚“”„†‡•‰‹›€™"
+)
+_GREEK = dict(
+    zip(
+        "αβγδεζηθικλμνξπρςστυφχψωϑϕϵΓΔΘΛΞΠΣΥΦΨΩ",
+        """alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho
+        varsigma sigma tau upsilon varphi chi psi omega vartheta phi epsilon
+        Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega""".split(),
+        strict=True,
+    )
+)
+_SIGNS = dict(
+    zip(
+        "≤≥≠≈∞→←↑↓↔′∈∑∂∇",
+        """leq geq neq approx infty rightarrow leftarrow uparrow downarrow leftrightarrow prime
+        in Sigma partial nabla""".split(),
+        strict=True,
+    )
+)
+_MATH = {
+    **{character: f"\\{name}" for character, name in (_GREEK | _SIGNS).items()},
+    **{
+        greek: rf"\mathrm{{{latin}}}"
+        for greek, latin in zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True)
+    },
+    **{
+        raised: f"{{}}^{plain}"
+        for raised, plain in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-", strict=True)
+    },
+    **{sunk: f"{{}}_{digit}" for digit, sunk in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+    "ο": "o",
+    "−": "-",
+}
+_MATH_ACCENTS = {"\u0301": "acute", "\u0308": "ddot"}
+_TEXT_ACCENTS = {
+    "\u0300": "`", "\u0301": "'", "\u0302": "^", "\u0303": "~", "\u0304": "=", "\u0306": "u",
+    "\u0307": ".", "\u0308": '"', "\u030a": "r", "\u030b": "H", "\u030c": "v", "\u0323": "d",
+    "\u0326": "textcommabelow", "\u0327": "c", "\u0328": "k", "\u0331": "b",
+}  # fmt: skip
+_LOOKALIKES = {"Đ": r"\DJ{}", "…": r"\dots{}", "‐": "-", "‑": "-", "ʻ": "‘", "ʼ": "’"}
+
+_TEXT_FONT = r"""% Names need a font with accents and ASCII signs; a missing glyph is an error.
+\tracinglostchars=3
+\ifdefined\Umathcode\else
+  \fontencoding{T1}\def\proxcm{cmr}\edef\proxfamily{\familydefault}%
+  \ifx\proxfamily\proxcm\fontfamily{lmr}\fi\selectfont
+\fi"""
+_WORD_MACRO = r"""% \proxword{UTF-16}{TeX} lets a word built from parts be copied as typed.
+\def\proxpdf#1{\ifdefined\pdfextension\pdfextension literal page{#1}\else
+  \ifdefined\pdfliteral\pdfliteral page{#1}\fi\fi}%
+\def\proxword#1#2{\mbox{\proxpdf{/Span<</ActualText<FEFF#1>>>BDC}#2\proxpdf{EMC}}}%"""
+_SYSTEM_FONT = r"""\ifdefined\fontspec\else
+  \PackageError{proxcore}{These names need lualatex and the fontspec package}{}%
+\fi
+\fontspec{FONT}%
+\foreach\proxcode in {CODES}{\iffontchar\font\proxcode\relax\else
+  \PackageError{proxcore}{The font FONT lacks character \Uchar\proxcode\space
+    of a name. Export with another font}{}\fi}%"""
+
+
+class Typesetter:
+    """Writes names as TeX, and then a file that has whatever those names need.
+
+    With no `font`, the file suits any engine and names are limited to Latin and Greek. With the
+    name of a system font, it needs lualatex and stops if the font lacks a character.
+    """
+
+    def __init__(self, font: str | None) -> None:
+        if font is not None and not (
+            isinstance(font, str) and re.fullmatch(r"[^\W_][\w .-]*", font)
+        ):
+            raise ValueError(f"font must be a font's name, such as 'DejaVu Sans', not {font!r}")
+        self._font = font
+        self._beyond_ascii: set[int] = set()
+
+    def text(self, line: str) -> str:
+        """TeX that prints `line` as typed."""
+        return " ".join(self._word(word, line) for word in line.split(" "))
+
+    def _word(self, word: str, line: str) -> str:
+        # Marks that have no composed form stay with their letter.
+        letters = re.findall(r".[\u0300-\u036f]*", word)
+        code = [self._letter(letter, line) for letter in letters]
+        for place in range(len(letters) - 1):
+            if letters[place] + letters[place + 1] in _LIGATURES:
+                code[place] += r"\kern0pt{}"
+        drawn = "".join(code).replace(r"\)\(", " ")
+        if self._font is None and not all(c.isascii() or c in _NATIVE for c in word):
+            return rf"\proxword{{{word.encode('utf-16-be').hex().upper()}}}{{{drawn}}}"
+        return drawn
+
+    def _letter(self, letter: str, line: str) -> str:
+        if letter.isascii() and letter.isprintable():
+            return _ESCAPES.get(letter, letter)
+        problem = f"the name {line!r} holds {letter!r} (U+{ord(letter[0]):04X}), which"
+        if not letter.isprintable() or _needs_shaping(letter[0]):
+            raise ValueError(f"{problem} this export cannot set; pass other names")
+        if self._font is not None:
+            self._beyond_ascii.update(map(ord, letter))
+            return _ESCAPES.get(letter[0], letter[0]) + letter[1:]
+        if letter in _NATIVE:
+            return letter
+        drawing = _drawing(letter)
+        if drawing is None:
+            raise ValueError(
+                f"{problem} pdflatex cannot set; name a font that has it, such as "
+                "font='DejaVu Sans', and compile with lualatex"
+            )
+        return drawing
+
+    def file(self, picture: Sequence[str], preamble: str, standalone: bool) -> str:
+        """The lines of a picture as a fragment to `\\input`, or as a whole document."""
+        body = "\n".join(picture)
+        setup = [_TEXT_FONT]
+        if self._font is not None:
+            preamble += r"\usepackage{fontspec}"
+            codes = ",".join(map(str, sorted(self._beyond_ascii)))
+            setup = [_SYSTEM_FONT.replace("CODES", codes).replace("FONT", self._font)]
+        elif r"\proxword" in body:
+            setup.append(_WORD_MACRO)
+        lines = [r"\noindent\begingroup", *setup, body, r"\endgroup"]
+        if standalone:
+            head = [r"\documentclass[border=4pt]{standalone}", preamble]
+            lines = [*head, r"\begin{document}", *lines, r"\end{document}"]
+        else:
+            lines.insert(0, f"% The preamble needs {preamble}")
+        if self._font is not None:
+            lines.insert(0, "% Compile with lualatex.")
+        return "\n".join(lines) + "\n"
+
+
+def _needs_shaping(character: str) -> bool:
+    """Right-to-left, Indic and South-East Asian scripts, which would come out jumbled."""
+    return unicodedata.bidirectional(character) in ("R", "AL") or any(
+        ord(character) in block for block in (range(0x900, 0x10A0), range(0x1780, 0x18B0))
+    )
+
+
+def _drawing(letter: str) -> str | None:
+    """TeX that draws a letter from the standard fonts' parts, if they can."""
+    if letter in _LOOKALIKES:
+        return _LOOKALIKES[letter]
+    base, *marks = unicodedata.normalize("NFD", letter)
+    if base in _MATH and all(mark in _MATH_ACCENTS for mark in marks):
+        code = _MATH[base]
+        for mark in marks:
+            code = rf"\{_MATH_ACCENTS[mark]}{{{code}}}"
+        return rf"\({code}\)"
+    # TeX cannot stack two text accents on the same side of a letter.
+    sides = {unicodedata.combining(mark) == 230 for mark in marks}
+    if base.isascii() and base.isalpha() and len(sides) == len(marks):
+        code = f"\\{base}" if base in "ij" and True in sides else base
+        for mark in reversed(marks):
+            if mark not in _TEXT_ACCENTS:
+                return None
+            code = f"\\{_TEXT_ACCENTS[mark]}{{{code}}}"
+        return code
+    return None
+
+
+def color(number: int) -> str:
+    """The TeX name of a palette number."""
+    return "proxgrey" if number < 0 else f"prox{number % len(palette.COLORS)}"
+
+
+def define_colors(numbers: Iterable[int]) -> list[str]:
+    """A definition for grey and for each colour among `numbers`."""
+    shades = {color(number): str(palette.colors(number)) for number in sorted({-1, *numbers})}
+    return [rf"\definecolor{{{name}}}{{HTML}}{{{shade[1:]}}}%" for name, shade in shades.items()]
+
+
+def number(value: float) -> str:
+    """A coordinate, to a precision finer than print."""
+    return f"{round(value, 4) + 0.0:.4f}".rstrip("0").rstrip(".")
