@@ -1,0 +1,60 @@
+# Small symmetric matrices, packed as lower triangles. They are too small to repay a LAPACK call,
+# whose rounding would also depend on the machine.
+
+
+cdef inline void factorise(double* packed, Py_ssize_t d) noexcept nogil:
+    """L D Lᵀ in place, with 1 / D on the diagonal."""
+    cdef Py_ssize_t i, j, k
+    cdef double scaled, pivot
+    for i in range(d):
+        for j in range(i):
+            for k in range(j):
+                packed[entry(i, j)] -= packed[entry(i, k)] * packed[entry(j, k)]
+        pivot = packed[entry(i, i)]
+        for j in range(i):
+            scaled = packed[entry(i, j)] * packed[entry(j, j)]
+            pivot -= scaled * packed[entry(i, j)]
+            packed[entry(i, j)] = scaled
+        packed[entry(i, i)] = 1 / pivot
+
+
+cdef inline void solve(const double* factors, double* vector, Py_ssize_t d) noexcept nogil:
+    cdef Py_ssize_t i, j
+    for i in range(d):
+        for j in range(i):
+            vector[i] -= factors[entry(i, j)] * vector[j]
+    for i in range(d - 1, -1, -1):
+        vector[i] *= factors[entry(i, i)]
+        for j in range(i + 1, d):
+            vector[i] -= factors[entry(j, i)] * vector[j]
+
+
+cdef double largest_eigenvalue(double* packed, Py_ssize_t d) noexcept nogil:
+    """By Jacobi rotations, which overwrite the matrix."""
+    cdef Py_ssize_t p, q, k, _sweep
+    cdef double coupling, angle, tangent, cosine, with_p, with_q, largest = 0
+    cdef bint turned
+    for _sweep in range(30):
+        turned = False
+        for p in range(1, d):
+            for q in range(p):
+                coupling = packed[entry(p, q)]
+                if not fabs(coupling) > 1e-14 * (packed[entry(p, p)] + packed[entry(q, q)]):
+                    continue
+                turned = True
+                angle = (packed[entry(q, q)] - packed[entry(p, p)]) / (2 * coupling)
+                tangent = (1 if angle >= 0 else -1) / (fabs(angle) + sqrt(1 + angle * angle))
+                cosine = 1 / sqrt(1 + tangent * tangent)
+                packed[entry(p, p)] -= tangent * coupling
+                packed[entry(q, q)] += tangent * coupling
+                packed[entry(p, q)] = 0
+                for k in range(d):
+                    if k != p and k != q:
+                        with_p, with_q = packed[entry(k, p)], packed[entry(k, q)]
+                        packed[entry(k, p)] = cosine * (with_p - tangent * with_q)
+                        packed[entry(k, q)] = cosine * (with_q + tangent * with_p)
+        if not turned:
+            break
+    for p in range(d):
+        largest = max(largest, packed[entry(p, p)])
+    return largest

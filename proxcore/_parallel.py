@@ -1,0 +1,203 @@
+"""Running kernels on all cores, with progress, cancelling and a prompt Ctrl-C.
+
+Kernels release the GIL and return after some milliseconds; their callers then pass `checkpoint`.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from numbers import Integral
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+Observer = Callable[[str, float], object]
+
+_BAR_DELAY = 1.0
+_REPORT_INTERVAL = 0.05
+
+_observer: ContextVar[Observer | None] = ContextVar("observer", default=None)
+_task: ContextVar["tuple[_Work, int] | None"] = ContextVar("task", default=None)
+
+
+class _Cancelled(Exception):
+    """Ends a task whose work has failed or been interrupted elsewhere."""
+
+
+class _Work:
+    """The progress of one set of tasks. Only the outermost set's own thread reports it."""
+
+    def __init__(self, n_tasks: int, description: str) -> None:
+        self.fractions = [0.0] * n_tasks
+        self.description = description
+        self.failures: list[BaseException] = []
+        self.outer = _task.get()
+        self.observer = _observer.get()
+        self.thread = threading.get_ident()
+        self.started = time.monotonic()
+        self.reported = 0.0
+        self.bar: Any = None
+
+    def check(self) -> None:
+        if self.failures:
+            raise _Cancelled
+        if self.outer:
+            work, index = self.outer
+            work.fractions[index] = max(work.fractions[index], self.fraction())
+            work.check()
+        elif threading.get_ident() == self.thread:
+            self.report()
+
+    def fraction(self) -> float:
+        return sum(self.fractions) / len(self.fractions)
+
+    def report(self) -> None:
+        now = time.monotonic()
+        if now - self.reported < _REPORT_INTERVAL:
+            return
+        self.reported = now
+        if self.observer:
+            self.observer(self.description, self.fraction())
+        elif now - self.started > _BAR_DELAY and os.environ.get("PROXCORE_PROGRESS") != "0":
+            if self.bar is None:
+                from tqdm.auto import tqdm
+
+                layout = "{l_bar}{bar}| {remaining} left"
+                self.bar = tqdm(
+                    desc=self.description,
+                    total=1.0,
+                    initial=self.fraction(),
+                    bar_format=layout,
+                    leave=False,
+                    disable=None,  # no bar in a log file
+                )
+            self.bar.update(self.fraction() - self.bar.n)
+
+    def close(self) -> None:
+        if self.bar is not None:
+            # A notebook keeps an unfinished bar on show.
+            self.bar.n = self.bar.total
+            self.bar.close()
+
+
+@contextmanager
+def monitor(callback: Observer) -> Iterator[None]:
+    """Send the progress of this thread's calls to `callback(description, fraction)`, not to a bar.
+
+    An exception raised by the callback cancels the work and reaches the caller.
+    """
+    token = _observer.set(callback)
+    try:
+        yield
+    finally:
+        _observer.reset(token)
+
+
+def checkpoint(fraction: float | None = None) -> None:
+    """Note how far the current task is, and raise if it should stop."""
+    if task := _task.get():
+        work, index = task
+        if fraction is not None:
+            work.fractions[index] = fraction
+        work.check()
+    elif observer := _observer.get():
+        observer("", fraction or 0.0)
+
+
+def n_threads(n_jobs: int | None, n_tasks: int) -> int:
+    """How many threads to use. As in joblib, -1 means all that the CPU quota allows."""
+    if n_jobs is None:
+        return 1
+    if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be a whole number other than 0, not {n_jobs!r}")
+    if n_jobs < 0 and n_tasks > 1:
+        from joblib import cpu_count
+
+        n_jobs = cpu_count() + 1 + n_jobs
+    return max(1, min(n_jobs, n_tasks))
+
+
+def ranges(n: int, size: int) -> list[tuple[int, int]]:
+    """Starts and stops that cut `n` entries into tasks of that size."""
+    return [(start, min(start + size, n)) for start in range(0, n, size)]
+
+
+def run(
+    tasks: Sequence[Callable[[], Result]], n_jobs: int | None = -1, description: str = ""
+) -> list[Result]:
+    """Call the tasks on this thread and some others, and return their results in order.
+
+    joblib's own thread pool polls every 10 ms, longer than a whole stage of a small fit.
+    """
+    work = _Work(len(tasks), description)
+    results: list[Any] = [None] * len(tasks)
+    waiting = list(reversed(range(len(tasks))))
+
+    def serve() -> None:
+        token = _task.set(None)
+        try:
+            while True:
+                try:
+                    index = waiting.pop()
+                except IndexError:
+                    return
+                _task.set((work, index))
+                work.check()
+                results[index] = tasks[index]()
+                work.fractions[index] = 1.0
+        except BaseException as failure:
+            work.failures.append(failure)
+        finally:
+            _task.reset(token)
+
+    helpers = [threading.Thread(target=serve) for _ in range(n_threads(n_jobs, len(tasks)) - 1)]
+    try:
+        for helper in helpers:
+            helper.start()
+        serve()
+        for helper in helpers:
+            while helper.is_alive():
+                helper.join(_REPORT_INTERVAL)
+                work.check()
+    except BaseException as failure:
+        work.failures.append(failure)
+    finally:
+        work.close()
+    if work.failures:
+        raise work.failures[0]
+    return results
+
+
+def distribute(
+    function: Callable[[Any, int | None], list[Result]],
+    items: Sequence[Any],
+    n_jobs: int | None,
+    description: str,
+) -> list[Result]:
+    """`function(items, n_jobs)`, shared among the workers of joblib's backend if one is set.
+
+    Each worker gets one share, and so one copy of the data. That copy travels inside the task:
+    Dask can repeat a dead worker's task, but cannot recover data that was scattered to it.
+    """
+    if n_threads(n_jobs, 1) and len(items) < 2:
+        return function(items, n_jobs)
+    from joblib import parallel
+
+    backend, _ = parallel.get_active_backend(prefer="threads")
+    if getattr(backend, "supports_sharedmem", False):
+        return function(items, n_jobs)
+
+    def share_out() -> list[Result]:
+        size = -(-len(items) // parallel.effective_n_jobs(n_jobs))
+        shares = ranges(len(items), size)
+        pool = parallel.Parallel(n_jobs=n_jobs, batch_size=1, return_as="generator")
+        results: list[Result] = []
+        checkpoint()
+        for share in pool(parallel.delayed(function)(tuple(items[a:b]), 1) for a, b in shares):
+            results += share
+            checkpoint(len(results) / len(items))
+        return results
+
+    return run([share_out], 1, description)[0]
