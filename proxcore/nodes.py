@@ -154,9 +154,7 @@ class Node(NodeMixin):
     def _repr_png_(self) -> bytes:
         from proxcore.export import figures
 
-        layout = self.layout(max_rows=24)
-        size = figures.tree_size(layout, "right")
-        return figures.render(lambda ax: figures.plot_tree(layout, "right", ax), size)
+        return figures.render_tree(self.layout(max_rows=24), "right")
 
     def to_forest(
         self,

@@ -40,6 +40,11 @@ def render(
     return buffer.getvalue()
 
 
+def render_tree(layout: Layout, grow: str, kind: str = "png", dpi: int = 100) -> bytes:
+    """The image file of a laid-out tree, at a size that suits it."""
+    return render(lambda ax: plot_tree(layout, grow, ax), _tree_size(layout, grow), kind, dpi)
+
+
 def _axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
     if ax is not None:
         return ax
@@ -54,7 +59,7 @@ def rows_that_fit(ax: Axes, grow: str) -> int:
     return max(2, int(pixels / ax.figure.dpi * 72 / _ROW_POINTS))
 
 
-def tree_size(layout: Layout, grow: str) -> tuple[float, float]:
+def _tree_size(layout: Layout, grow: str) -> tuple[float, float]:
     """A figure size, in inches, that gives each of the tree's rows its room."""
     across = layout.n_rows * 1.1 * _ROW_POINTS / 72
     return (6.4, across + 1.0) if grow == "right" else (max(across + 1.2, 5.0), 4.0)
@@ -62,7 +67,7 @@ def tree_size(layout: Layout, grow: str) -> tuple[float, float]:
 
 def plot_tree(layout: Layout, grow: str, ax: Axes | None) -> Axes:
     """Draw a laid-out tree, growing "right" or "down"."""
-    ax = _axes(ax, tree_size(layout, grow))
+    ax = _axes(ax, _tree_size(layout, grow))
     sideways = grow == "right"
 
     def xy(pairs: Any) -> Any:

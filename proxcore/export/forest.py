@@ -78,7 +78,7 @@ _STYLES = Template(
   note/.style={black, inner sep=2pt},
   support/.style={black, font=\tiny, inner sep=2pt},
 }%
-\def\proxlines#1{\vbox{\baselineskip=\proxrow \lineskiplimit=-\maxdimen \def\\{\crcr}%
+\def\proxlines#1{\vbox{\baselineskip=\proxrow \lineskiplimit=-\maxdimen \let\\\cr
   \halign{\strut$line\cr#1\crcr}}}%
 \begin{forest}
   declare toks={along}{}, declare toks={row}{}, declare toks={hue}{},
@@ -109,7 +109,8 @@ _STYLES = Template(
   begin draw/.code={\begin{tikzpicture}[$axes]},"""
 )
 # Short names stand upright under a tree that grows down, if the line leaves them room.
-_UPRIGHT = r"\hfil\rotatebox[origin=c]{\ifdim\proxrow<1.35em 0\else-90\fi}{\smash{##}\vphantom{0}}"
+_UPRIGHT = r"""\hfil\setbox0=\hbox{##}%
+    \ifdim\proxrow<1.35em \box0 \else\smash{\rotatebox[origin=c]{-90}{\box0}}\fi"""
 
 
 def to_forest(layout: Layout, grow: str, standalone: bool, font: str | None) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -22,7 +23,10 @@ def to_csv(
     for place, dtype in enumerate(safe.dtypes):
         if dtype.kind in "OSU":
             safe.isetitem(place, safe.iloc[:, place].astype(object).map(_as_text))
-    return safe.to_csv(index=index, sep=separator, decimal=decimal, lineterminator="\r\n")
+    write = partial(safe.to_csv, index=index, sep=separator, decimal=decimal)
+    text = write(lineterminator="\n")
+    # The csv module quotes a cell's carriage return only if lines end with one too.
+    return write(lineterminator="\r\n") if "\r" in text else text
 
 
 def _as_text(cell: Any) -> Any:
