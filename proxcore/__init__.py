@@ -1,5 +1,7 @@
 """Proximity curves for potential-based clustering."""
 
+from typing import TYPE_CHECKING, Any
+
 from proxcore import datasets, experiment, tables
 from proxcore._parallel import monitor
 from proxcore.curve import ProximityCurve
@@ -11,11 +13,15 @@ from proxcore.export.spreadsheet import to_csv
 from proxcore.export.thinning import thin
 from proxcore.field import Field
 
+if TYPE_CHECKING:
+    from proxcore.estimator import ProximityClustering
+
 __all__ = [
     "Dendrogram",
     "Ensemble",
     "Field",
     "Layout",
+    "ProximityClustering",
     "ProximityCurve",
     "datasets",
     "experiment",
@@ -25,3 +31,16 @@ __all__ = [
     "thin",
     "to_csv",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    # The estimator's base classes import scikit-learn, which takes most of a second.
+    if name == "ProximityClustering":
+        from proxcore.estimator import ProximityClustering
+
+        return ProximityClustering
+    raise AttributeError(f"module 'proxcore' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,1 @@
+"""From a table to one nested tree: the stages behind ProximityClustering."""
