@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # For each way that a tree can grow, the lines of text that fit across a column of a page.
-_PAGE_ROWS = {"right": 40, "down": 20}
+_PAGE_ROWS = {"right": 36, "down": 20}
 # A larger leaf's name gives its size instead of its points.
 _MAX_NAMED_POINTS = 10
 
@@ -111,7 +111,7 @@ class Node(NodeMixin):
         depth: Cuts = None,
         n_clusters: Cuts = None,
         by: str | None = None,
-        max_rows: int = 40,
+        max_rows: int = _PAGE_ROWS["right"],
         label_width: float = 18.0,
         support: Curves | None = None,
     ) -> Layout:

@@ -1,6 +1,5 @@
-"""The text in a figure: names in lines of a bounded width, sizes, and round numbers for axes."""
+"""The text in a figure: names in lines of a bounded width, and sizes."""
 
-import math
 import string
 import unicodedata
 from collections.abc import Iterable
@@ -17,14 +16,6 @@ def plain(name: Any) -> str:
 def count(n_points: int) -> str:
     """A size in words, such as "1,200 points"; singular for one."""
     return f"{n_points:,} point{'s' * (n_points != 1)}"
-
-
-def round_values(low: float, high: float, max_steps: int, min_step: float = 0) -> list[float]:
-    """The multiples from `low` to `high` of a step that is 1, 2 or 5 times a power of ten."""
-    rough = max((high - low) / max_steps, min_step)
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
-    return [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 def width(text: str) -> float:

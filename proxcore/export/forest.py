@@ -216,6 +216,6 @@ def _axis(layout: Layout, direction: _Direction) -> list[str]:
     label = f"node[note, midway, {direction.axis_label}] {{{layout.axis_label}}}"
     return [rf"  \draw[axis] {start} -- {end} {label};"] + [
         rf"  \draw[axis] {_point(layout, height, row)} -- ++({outward}) "
-        rf"node[note, {direction.tick}] {{{text.replace('−', '$-$')}}};"
+        rf"node[note, {direction.tick}] {{{latex.signed(text)}}};"
         for text, height in layout.ticks.items()
     ]

@@ -64,25 +64,26 @@ _TEXT_ACCENTS = {
     "\u0307": ".", "\u0308": '"', "\u030a": "r", "\u030b": "H", "\u030c": "v", "\u0323": "d",
     "\u0326": "textcommabelow", "\u0327": "c", "\u0328": "k", "\u0331": "b",
 }  # fmt: skip
-_LOOKALIKES = {"Đ": r"\DJ{}", "…": r"\dots{}", "‐": "-", "‑": "-", "ʻ": "‘", "ʼ": "’"}
+_LOOKALIKES = {"Đ": r"\DJ{}", "…": r"\dots{}", "‐": "-", "‑": "-", "ʻ": "`", "ʼ": "'"}
 
-_TEXT_FONT = r"""% Names need a font with accents and ASCII signs; a missing glyph is an error.
-\tracinglostchars=3
+_TEXT_FONT = r"""% pdflatex's first font has no accented letters, and lacks some ASCII signs.
 \ifdefined\Umathcode\else
   \fontencoding{T1}\def\proxcm{cmr}\edef\proxfamily{\familydefault}%
-  \ifx\proxfamily\proxcm\fontfamily{lmr}\fi\selectfont
+  \ifx\proxfamily\proxcm\fontfamily{lmr}\fi\selectfont\tracinglostchars=3
 \fi"""
-_WORD_MACRO = r"""% \proxword{UTF-16}{TeX} lets a word built from parts be copied as typed.
-\def\proxpdf#1{\ifdefined\pdfextension\pdfextension literal page{#1}\else
-  \ifdefined\pdfliteral\pdfliteral page{#1}\fi\fi}%
-\def\proxword#1#2{\mbox{\proxpdf{/Span<</ActualText<FEFF#1>>>BDC}#2\proxpdf{EMC}}}%"""
 _SYSTEM_FONT = r"""\ifdefined\fontspec\else
   \PackageError{proxcore}{These names need lualatex and the fontspec package}{}%
 \fi
-\fontspec{FONT}%
-\foreach\proxcode in {CODES}{\iffontchar\font\proxcode\relax\else
-  \PackageError{proxcore}{The font FONT lacks character \Uchar\proxcode\space
-    of a name. Export with another font}{}\fi}%"""
+\fontspec{FONT}%"""
+_GLYPH_CHECK = r"""% lualatex would leave a gap where the font lacks a character.
+\ifdefined\Umathcode\foreach\proxcode in {CODES}{\iffontchar\font\proxcode\relax\else
+  \PackageError{proxcore}{The font lacks character \Uchar\proxcode\space
+    of a name. Export with a font that has it}{}\fi}\fi"""
+_WORD_MACROS = r"""% \proxword{UTF-16}{TeX} lets a word built from parts be copied as typed.
+\def\proxpdf#1{\ifdefined\pdfextension\pdfextension literal page{#1}\else
+  \ifdefined\pdfliteral\pdfliteral page{#1}\fi\fi}%
+\def\proxword#1#2{\mbox{\proxpdf{/Span<</ActualText<FEFF#1>>>BDC}#2\proxpdf{EMC}}}%
+\def\proxaccent#1{{\ifdefined\Umathcode\usefont{T1}{lmr}{m}{n}\fi#1}}%"""
 
 
 class Typesetter:
@@ -122,11 +123,9 @@ class Typesetter:
         problem = f"the name {line!r} holds {letter!r} (U+{ord(letter[0]):04X}), which"
         if not letter.isprintable() or _needs_shaping(letter[0]):
             raise ValueError(f"{problem} this export cannot set; pass other names")
-        if self._font is not None:
+        if self._font is not None or letter in _NATIVE:
             self._beyond_ascii.update(map(ord, letter))
             return _ESCAPES.get(letter[0], letter[0]) + letter[1:]
-        if letter in _NATIVE:
-            return letter
         drawing = _drawing(letter)
         if drawing is None:
             raise ValueError(
@@ -141,10 +140,12 @@ class Typesetter:
         setup = [_TEXT_FONT]
         if self._font is not None:
             preamble += r"\usepackage{fontspec}"
-            codes = ",".join(map(str, sorted(self._beyond_ascii)))
-            setup = [_SYSTEM_FONT.replace("CODES", codes).replace("FONT", self._font)]
+            setup = [_SYSTEM_FONT.replace("FONT", self._font)]
         elif r"\proxword" in body:
-            setup.append(_WORD_MACRO)
+            setup.append(_WORD_MACROS)
+        if self._beyond_ascii:
+            codes = ",".join(map(str, sorted(self._beyond_ascii)))
+            setup.append(_GLYPH_CHECK.replace("CODES", codes))
         lines = [r"\noindent\begingroup", *setup, body, r"\endgroup"]
         if standalone:
             head = [r"\documentclass[border=4pt]{standalone}", preamble]
@@ -181,7 +182,7 @@ def _drawing(letter: str) -> str | None:
             if mark not in _TEXT_ACCENTS:
                 return None
             code = f"\\{_TEXT_ACCENTS[mark]}{{{code}}}"
-        return code
+        return rf"\proxaccent{{{code}}}"
     return None
 
 
@@ -199,3 +200,8 @@ def define_colors(numbers: Iterable[int]) -> list[str]:
 def number(value: float) -> str:
     """A coordinate, to a precision finer than print."""
     return f"{round(value, 4) + 0.0:.4f}".rstrip("0").rstrip(".")
+
+
+def signed(tick: str) -> str:
+    """A tick's text, with TeX's minus sign."""
+    return tick.replace("−", "$-$")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proxcore import _checks
-from proxcore.export import captions
+from proxcore.export import captions, scale
 from proxcore.export.splits import Cut, Floats, Indices, SplitTree, names_of
 
 Cuts = int | Iterable[int] | None
@@ -113,11 +113,9 @@ class Layout:
         if len(self.parent) == 1:
             return {}
         if self.by == "level":
-            values = captions.round_values(self.begin, self.end, 5)
-        else:
-            last = self.height[self.collapsed | ~self.tip].max()
-            values = captions.round_values(max(self.begin, 1), last, 7, 1)
-        return {f"{value:.12g}".replace("-", "−"): float(value) for value in values}
+            return scale.ticks(self.begin, self.end, 5)
+        last = self.height[self.collapsed | ~self.tip].max()
+        return scale.ticks(max(self.begin, 1), last, 7, 1)
 
     def cut_tiers(self) -> list[int]:
         """How many lines to lift each cut's caption, so that close ones do not collide."""
@@ -324,12 +322,11 @@ def _heights(
     else:
         # No split is drawn before an earlier one, so that cuts by count are straight lines.
         values = np.maximum.accumulate(tree.levels[: ranks.max() + 1])[ranks]
-        finite = values[np.isfinite(values)] if np.isfinite(values).any() else np.zeros(1)
-        values = np.where(np.isfinite(values), values, finite.min() - (0.1 * np.ptp(finite) or 1))
+        values = scale.floored(values)
     # A triangle whose own first split lies far off starts early, or it would crush the rest.
     forks = values[~collapsed[is_split]] if len(shown) > 1 else values
     low, high = forks.min(), forks.max()
-    extent = (high - low) or 1.0
+    extent = scale.extent(low, high)
     step = 0.05 * extent if by == "level" else 1.0
     last_apex = min(values.max(), high + max(0.25 * extent, step))
     base = max(0.25 * extent, step) if collapsed.any() else step

@@ -1,8 +1,9 @@
 """A proximity curve as code for LaTeX's pgfplots package."""
 
 import textwrap
+from collections.abc import Iterable
 
-from proxcore.export import captions, latex
+from proxcore.export import captions, latex, scale
 from proxcore.export.splits import Floats
 from proxcore.export.trace import Trace
 
@@ -22,9 +23,9 @@ _STYLES = r"""% Styles
 \tikzset{cut/.style={proxgrey, dashed, line width=0.4pt}}%
 \begin{tikzpicture}
 \begin{axis}[
-  scale only axis, width=\linewidth-6.5em, height=0.3\linewidth+3em,
+  scale only axis, height=0.3\linewidth+3em,
   axis lines*=left, tick align=outside, major tick length=3pt, tick style={black, thin},
-  enlarge x limits=0.025, enlarge y limits=0.06, scaled x ticks=false,
+  enlarge x limits=0.025, scaled ticks=false,
   ylabel={$\ln\|\nabla V\|$},
   legend columns=2, legend style={at={(1,1)}, anchor=south east, draw=none, fill=none,
     inner sep=0pt, /tikz/every even column/.append style={column sep=1em}},"""
@@ -41,20 +42,7 @@ def to_pgfplots(trace: Trace, standalone: bool, font: str | None) -> str:
         .replace("RING", "2.6pt" if trace.names else "1.8pt")
     )
     picture = [r"\footnotesize", *latex.define_colors(color for color, _ in runs), styles]
-    picture.append(f"  xlabel={{{trace.x_label}}},")
-    if trace.names:
-        labels = ", ".join(f"{{{typesetter.text(name)}}}" for name in trace.names)
-        turn = r"font=\scriptsize" if captions.are_short(trace.names) else "rotate=90, anchor=east"
-        picture += [
-            f"  xtick={{{','.join(map(str, range(len(trace.names))))}}},",
-            f"  xticklabels={{{labels}}},",
-            f"  xticklabel style={{{turn}}},",
-        ]
-    else:
-        ticks = ",".join(
-            f"{tick:.0f}" for tick in captions.round_values(0, trace.points[-1, 0], 5, 1)
-        )
-        picture.append(f"  xtick={{{ticks}}}, xticklabel style={{/pgf/number format/fixed}},")
+    picture += _axes(trace, typesetter)
     picture.append("]")
     if len(runs) > 1:
         picture.append(_plot("walk", trace.points))
@@ -74,8 +62,37 @@ def to_pgfplots(trace: Trace, standalone: bool, font: str | None) -> str:
     return typesetter.file(picture, _PREAMBLE, standalone)
 
 
+def _axes(trace: Trace, typesetter: latex.Typesetter) -> list[str]:
+    """The axis options that depend on the data, with a width that leaves room for the ticks."""
+    steps, values = trace.points.T
+    # pgfplots keeps about seven digits.
+    margin = max(0.06 * scale.extent(values.min(), values.max()), 1e-4 * abs(values).max())
+    low, high = values.min() - margin, values.max() + margin
+    y_ticks = scale.ticks(low, high, 6)
+    x_ticks = {} if trace.names else scale.ticks(0, steps[-1], 4, 1)
+    x_labels = [typesetter.text(name) for name in trace.names] or x_ticks
+    x_style = ""
+    if trace.names:
+        x_style = (
+            r"font=\scriptsize" if captions.are_short(trace.names) else "rotate=90, anchor=east"
+        )
+    room = 3.2 + max(map(captions.width, y_ticks)) + max(map(captions.width, ["00", *x_ticks])) / 2
+    return [
+        rf"  width=\linewidth-{room:.1f}em, ymin={low:.7g}, ymax={high:.7g},",
+        f"  xlabel={{{trace.x_label}}}, xticklabel style={{{x_style}}},",
+        _ticks("x", x_ticks.values() or steps, x_labels),
+        _ticks("y", y_ticks.values(), map(latex.signed, y_ticks)),
+    ]
+
+
+def _ticks(axis: str, places: Iterable[float], labels: Iterable[str]) -> str:
+    numbers = ",".join(f"{place:.12g}" for place in places)
+    texts = ",".join(f"{{{label}}}" for label in labels)
+    return f"  {axis}tick={{{numbers}}},\n  {axis}ticklabels={{{texts}}},"
+
+
 def _plot(style: str, points: Floats) -> str:
-    pairs = " ".join(f"({step:.0f},{value:.6g})" for step, value in points)
+    pairs = " ".join(f"({step:.0f},{value:.7g})" for step, value in points)
     code = rf"\addplot[{style}] coordinates {{{pairs}}};"
     return textwrap.fill(
         code, 100, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from proxcore.export import captions
+from proxcore.export import captions, scale
 from proxcore.export.splits import Floats, Indices, SplitTree, names_of
 from proxcore.export.thinning import thin
 
@@ -43,8 +43,7 @@ def trace(
 ) -> Trace:
     """The curve, thinned to about `max_points`, with its minima and the clusters of a cut."""
     is_finite = np.isfinite(log_gradient)
-    finite = log_gradient[is_finite] if is_finite.any() else np.zeros(1)
-    values = np.where(is_finite, log_gradient, finite.min() - (0.08 * np.ptp(finite) or 1))
+    values = scale.floored(log_gradient)
 
     def at(steps: Indices) -> Floats:
         return np.column_stack([steps, values[steps]])
