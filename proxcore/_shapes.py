@@ -49,7 +49,7 @@ def variance_factor(bandwidth: Any) -> float:
 def distinct_rows(values: NDArray[np.float64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """One row for each distinct position, in sorted order, and each row's place among them."""
     order = np.argsort(values[:, 0])
-    fresh = np.ones(len(values), bool)
+    fresh = np.arange(len(values)) == 0
     for at, column in enumerate(values.T):
         if at:
             # Only rows that tie on every column so far need this one.
