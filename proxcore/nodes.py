@@ -37,21 +37,25 @@ class Node(NodeMixin):
     """
 
     # anytree's exporters write out __dict__, so whatever is not plain data lives in slots.
-    __slots__ = ("_children", "_index", "_parent", "_tree")
+    __slots__ = ("_children", "_index", "_parent", "_tree")  # NodeMixin brings the __dict__
+    name: str
+    n_points: int
+    level: float | None
+    rows: list[int]
 
     def __init__(self, tree: SplitTree, index: int, parent: Node | None) -> None:
         self._tree, self._index, self._parent = tree, index, parent
         self._children: tuple[Node, ...] | None = None
         members = self.members
         size = f" ({captions.count(len(members))})"
-        self.name = f"split {index + 1}{size}"
-        self.n_points = len(members)
-        self.level = None if self.is_leaf else float(tree.levels[index])
+        data = vars(self)
+        data.update(name=f"split {index + 1}{size}", n_points=len(members), level=None)
         if self.is_leaf:
             if len(members) <= _MAX_NAMED_POINTS:
                 size = ": " + ", ".join(map(captions.plain, names_of(members, tree.names)))
-            self.name = f"leaf {index - len(tree.splits) + 1}{size}"
-            self.rows = members.tolist()
+            data.update(name=f"leaf {index - len(tree.splits) + 1}{size}", rows=members.tolist())
+        else:
+            data.update(level=float(tree.levels[index]))
 
     def __repr__(self) -> str:
         return f"Node({self.name!r})"

@@ -74,7 +74,7 @@ def plot_tree(layout: Layout, grow: str, ax: Axes | None) -> Axes:
         return np.asarray(pairs)[..., ::-1] if sideways else np.asarray(pairs)
 
     colors = to_rgba_array(palette.colors(layout.color))
-    stroke: dict[str, Any] = {"linewidths": 1.0, "joinstyle": "miter", "clip_on": False}
+    stroke: dict[str, Any] = {"linewidths": 1.0, "clip_on": False}
     edge_colors = palette.colors(layout.edge_color).tolist()
     ax.add_collection(LineCollection(xy(layout.elbows()), colors=edge_colors, **stroke))
     ax.add_collection(LineCollection(xy(layout.bars()), colors=colors[layout.barred], **stroke))
@@ -84,12 +84,12 @@ def plot_tree(layout: Layout, grow: str, ax: Axes | None) -> Axes:
             xy(layout.triangles()),
             edgecolors=outline,
             facecolors=outline * [1, 1, 1, 0.2],
-            **stroke | {"joinstyle": "round"},
+            **stroke,
         )
     )
     places = xy(np.column_stack([layout.across, layout.height]))
     dotted = layout.dotted
-    ax.scatter(*places[dotted].T, s=14, c=colors[dotted], zorder=3)
+    ax.scatter(places[dotted, 0], places[dotted, 1], s=14, c=colors[dotted], zorder=3)
 
     def note(text: str, place: Any, offset: tuple[float, float], **style: Any) -> None:
         ax.annotate(text, place, offset, textcoords="offset points", annotation_clip=False, **style)
@@ -150,8 +150,9 @@ def plot_curve(trace: Trace, colors: Indices | None, ax: Axes | None) -> Axes:
         for color, points in trace.runs or [(0, trace.points)]:
             ax.plot(*points.T, color=str(palette.colors(color)), **line)
     else:
-        shades = palette.colors(colors[trace.points[:, 0].astype(np.intp)]).tolist()
-        ax.scatter(*trace.points.T, s=12 if trace.is_sparse else 3, c=shades, lw=0, zorder=2)
+        steps, values = trace.points.T
+        shades = palette.colors(colors[steps.astype(np.intp)]).tolist()
+        ax.scatter(steps, values, s=12 if trace.is_sparse else 3, c=shades, lw=0, zorder=2)
     for step in trace.cuts:
         ax.axvline(step, color=palette.NEUTRAL, linewidth=0.7, dashes=(5, 4), zorder=1)
     mark: dict[str, Any] = {"linestyle": "", "color": _INK, "markeredgewidth": 0.7}
@@ -277,7 +278,7 @@ def _colorbar(ax: Axes, mappable: Any, label: str) -> None:
 
 
 def _label_axes(ax: Axes, x_label: str, y_label: str) -> None:
-    style = _AS_TYPED | {"fontsize": _FONT_SIZE + 1}
+    style: dict[str, Any] = _AS_TYPED | {"fontsize": _FONT_SIZE + 1}
     ax.set_xlabel(x_label, **style)
     ax.set_ylabel(y_label, **style)
     ax.tick_params(labelsize=_FONT_SIZE)

@@ -27,23 +27,19 @@ _NATIVE = frozenset(
     "ĂăĄąĆćČčĎďđĘęĚěĞğİıĹĺĽľŁłŃńŇňŊŋŐőŒœŔŕŘřŚśŞşŠšŤťŮůŰűŸŹźŻżŽž"
     "¡¢£¤¥¦§©ª«¬®°±µ¶·º»¼½¾¿×÷–—‘’‚“”„†‡•‰‹›€™"
 )
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρςστυφχψωϑϕϵΓΔΘΛΞΠΣΥΦΨΩ",
-        """alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho
-        varsigma sigma tau upsilon varphi chi psi omega vartheta phi epsilon
-        Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega""".split(),
-        strict=True,
-    )
-)
-_SIGNS = dict(
-    zip(
-        "≤≥≠≈∞→←↑↓↔′∈∑∂∇",
-        """leq geq neq approx infty rightarrow leftarrow uparrow downarrow leftrightarrow prime
-        in Sigma partial nabla""".split(),
-        strict=True,
-    )
-)
+_GREEK = {
+    "α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "ε": "varepsilon", "ζ": "zeta",
+    "η": "eta", "θ": "theta", "ι": "iota", "κ": "kappa", "λ": "lambda", "μ": "mu", "ν": "nu",
+    "ξ": "xi", "π": "pi", "ρ": "rho", "ς": "varsigma", "σ": "sigma", "τ": "tau", "υ": "upsilon",
+    "φ": "varphi", "χ": "chi", "ψ": "psi", "ω": "omega", "ϑ": "vartheta", "ϕ": "phi",
+    "ϵ": "epsilon", "Γ": "Gamma", "Δ": "Delta", "Θ": "Theta", "Λ": "Lambda", "Ξ": "Xi", "Π": "Pi",
+    "Σ": "Sigma", "Υ": "Upsilon", "Φ": "Phi", "Ψ": "Psi", "Ω": "Omega",
+}  # fmt: skip
+_SIGNS = {
+    "≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "∞": "infty", "→": "rightarrow",
+    "←": "leftarrow", "↑": "uparrow", "↓": "downarrow", "↔": "leftrightarrow", "′": "prime",
+    "∈": "in", "∑": "Sigma", "∂": "partial", "∇": "nabla",
+}  # fmt: skip
 _MATH = {
     **{character: f"\\{name}" for character, name in (_GREEK | _SIGNS).items()},
     **{

@@ -18,6 +18,7 @@ Cuts = int | Iterable[int] | None
 AXIS_LABELS = {"level": "Split level", "depth": "Depth", "rank": "Number of clusters"}
 MAX_ROWS = 5000
 _TRIANGLE_ROWS = 1.6
+_MAX_LISTED = 3
 
 
 class Curves(Protocol):
@@ -113,7 +114,7 @@ class Layout:
         if len(self.parent) == 1:
             return {}
         if self.by == "level":
-            return scale.ticks(self.begin, self.end, 5)
+            return scale.ticks(self.begin, self.end, 6)
         last = self.height[self.collapsed | ~self.tip].max()
         return scale.ticks(max(self.begin, 1), last, 7, 1)
 
@@ -248,7 +249,7 @@ def _choose(
     n_splits = len(tree.splits)
 
     def counted(node: int, span: float) -> _Tip:
-        return _Tip((captions.count(len(tree.members(node))),), span, True)
+        return _Tip((_summary(tree, node, label_width),), span, True)
 
     def one_name_a_line(node: int) -> _Tip:
         if node < n_splits:
@@ -276,6 +277,19 @@ def _choose(
     if needed[list(tips)].any():
         return grow(lambda node: listed(node, 1, 1))
     return opened, tips
+
+
+def _summary(tree: SplitTree, node: int, label_width: float) -> str:
+    """A triangle's line: its few names, the one name that its points share, or their number."""
+    rows = tree.members(node)
+    names = [captions.plain(name) for name in names_of(rows[:_MAX_LISTED], tree.names)]
+    lines = []
+    if len(set(names)) == 1 and len(rows) > 1:
+        if len(set(map(str, names_of(rows, tree.names)))) == 1 and names[0]:
+            lines = captions.name_lines(f"{len(rows):,} × {names[0]}", label_width)
+    elif len(rows) <= _MAX_LISTED:
+        lines = captions.list_lines(names, label_width)
+    return lines[0] if len(lines) == 1 else captions.count(len(rows))
 
 
 def _grow(
@@ -377,7 +391,7 @@ def _cut_line(
     while first < len(crossed):
         floor = np.maximum.accumulate(low[first:])
         ceiling = np.minimum.accumulate(high[first:])
-        length = max(1, np.count_nonzero(floor <= ceiling))
+        length = max(1, int(np.sum(floor <= ceiling)))
         across += [edges[first], edges[first + length]]
         heights += [(floor[length - 1] + ceiling[length - 1]) / 2] * 2
         first += length

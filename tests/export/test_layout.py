@@ -70,6 +70,13 @@ def test_support_is_the_share_of_curves_that_keep_a_node_together(paper_curve, r
         tree.layout(support=Ensemble([random_curve(5)]))
 
 
+def test_a_triangle_says_what_it_holds():
+    names = ["oak"] * 5 + ["ash", "elm"] + ["yew"] * 4 + ["fir"]
+    tree = Dendrogram(range(12), [5, 7, 2, 6, 9], range(5), names)
+    layout = tree.layout(n_clusters=3, max_rows=3)
+    assert [lines[0] for lines in layout.lines if lines] == ["5 × oak", "ash, elm", "5 points"]
+
+
 def test_long_names_wrap_and_endless_ones_are_cut_short():
     sentence = "the quick brown fox jumps over the lazy dog and runs away"
     wrapped, endless = Dendrogram([0, 1], [1], [0], [sentence, "x" * 10**6]).layout().lines[1:]
