@@ -20,6 +20,7 @@ _NUMBER_LIKE = re.compile(
     r"(?!\d{1,4}\. ?\d\d?\. ?\d{2,4}\.?$)[-+−–(<>≤≥~'=\"$€£¥\s]*[.,]?\d[\d.,;|'’\s]*"
     r"(?:(?<=[;|\t])-[\d.,;|\s-]*)?(?:[eE][-+]?\d+)?(?:\s*[-%‰$€£¥°)\"]|\s\S{1,4})?"
 )
+_GROUPED = re.compile(r"-?(0|[1-9]\d{0,2}(\.\d{3})?)")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -142,17 +143,16 @@ def _require_numbers(sheet: Sheet, columns: dict[int, Floats], options: Namespac
     if not good.all():
         row, column = np.argwhere(~good)[0]
         _refuse_cell(sheet, row, list(columns)[column], not good[row].any(), options)
-    if options.separator == ";" and options.decimal is None:
+    if sheet.separator == ";" and options.decimal is None:
         # Where semicolons part the cells, a point often parts the thousands.
         for place in columns:
             cells = sheet.cells[:, place]
-            if all(re.fullmatch(r"-?(0|[1-9]\d{0,2}(\.\d{3})?)", cell.strip()) for cell in cells):
-                for row in (row for row, cell in enumerate(cells) if "." in cell):
-                    raise ValueError(
-                        f"{_where(sheet, row, place)}: {cells[row]!r} could be a fraction or "
-                        "thousands; pass --decimal . for one, or --decimal , --thousands . for "
-                        "the other"
-                    )
+            first = next((row for row, cell in enumerate(cells) if "." in cell), None)
+            if first is not None and all(_GROUPED.fullmatch(cell.strip()) for cell in cells):
+                raise ValueError(
+                    f"{_where(sheet, first, place)}: {cells[first]!r} could be a fraction or "
+                    "thousands; pass --decimal . for one, or --decimal , --thousands . for the other"
+                )
 
 
 def _where(sheet: Sheet, row: int, place: int) -> str:
@@ -178,7 +178,7 @@ def _refuse_cell(
             advice = f"pass the mark that groups digits as --thousands, or {advice}"
     elif whole_row and row < len(sheet.cells) / 2:
         advice = f"if the headings are on that line, pass --skip-lines {line - 1}, or else mend it"
-    elif whole_row:
+    elif whole_row or (cell and row == len(sheet.cells) - 1):
         below = len(sheet.cells) - row + (options.skip_footer or 0)
         advice = f"if the data ends above that line, pass --skip-footer {below}, or else mend it"
     raise ValueError(f"{_where(sheet, row, place)}: {problem}; {advice}")
@@ -201,12 +201,12 @@ def _require_no_totals(sheet: Sheet, values: Floats, options: Namespace) -> None
     """Refuse to cluster a last row that sums up the others."""
     if options.skip_footer is not None or len(values) < 5:
         return
-    is_sum = values[-1].any() and np.allclose(values[-1], values[:-1].sum(axis=0), 1e-3, 0)
+    sums = np.isclose(values[-1], values[:-1].sum(axis=0), rtol=1e-3, atol=0) & (values[-1] != 0)
     is_named = any(
         _SUMMARY.fullmatch(column[-1].strip()) and column[-1] not in column[:-1]
         for column in sheet.cells.T
     )
-    if is_sum or is_named:
+    if sums.mean() > 0.5 or is_named:
         raise ValueError(
             f"line {sheet.lines[-1]} seems to sum up the rows above it; pass --skip-footer 1 to "
             "leave it out, or --skip-footer 0 to cluster it"

@@ -76,7 +76,7 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--seed", type=_whole(0), default=0, metavar="N", help="for the curves; default: 0")
 
     add = parser.add_argument_group("reading").add_argument
-    add("--separator", "--sep", type=_character, metavar="C", help="default: , or tab for .tsv")
+    add("--separator", "--sep", type=_character, metavar="C", help="default: from the first line")
     add("--decimal", choices=[".", ","], metavar="C", help="the decimal mark; default: .")
     add("--thousands", type=_character, metavar="C", help="the mark between groups of digits")
     add("--encoding", type=_encoding, default="utf-8", metavar="NAME", help="default: utf-8")
@@ -94,8 +94,6 @@ def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     add("--font", metavar="NAME", help="a system font for the names; the .tex then needs lualatex")
 
     options = parser.parse_args(arguments)
-    if options.separator is None:
-        options.separator = "\t" if options.file.lower().endswith(TAB_SEPARATED) else ","
     if options.thousands == (options.decimal or "."):
         parser.error("--thousands and --decimal must be different marks")
     return options

@@ -62,7 +62,7 @@ def content(path: Path, sheet: Sheet, model: ProximityClustering, options: Names
             return model.dendrogram_.to_forest(**view).encode()
         except ValueError as error:
             raise ValueError(str(error).replace("font=", "--font ")) from error
-    separator = "," if options.separator == "\t" else options.separator
+    separator = "," if sheet.separator == "\t" else sheet.separator
     text = labels(sheet, model, "\t" if ending in TAB_SEPARATED else separator, options)
     # Excel, where such input comes from, reads UTF-8 only after a byte-order mark.
     return text.encode("utf-8" if sheet.is_plain_utf8 else "utf-8-sig")

@@ -44,7 +44,7 @@ def run(options: Namespace) -> None:
     )
     if not options.output:
         # Unlike one large write, this cannot stop short without an error.
-        text = outputs.labels(sheet, model, options.separator, options)
+        text = outputs.labels(sheet, model, sheet.separator, options)
         sys.stdout.buffer.writelines(text.encode().splitlines(keepends=True))
         sys.stdout.buffer.flush()
     print(*_summary(sheet, features, model, options), sep="\n", file=sys.stderr)

@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-_SEPARATOR_OPTIONS = {";": "';'", "\t": "tab", ",": "','", "|": "'|'"}
+from proxcore.cli.options import TAB_SEPARATED
+
+_SEPARATORS = ",;\t|"
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Sheet:
     cells: NDArray[np.object_]
     lines: NDArray[np.intp]  # where each row starts in the file, counting from 1
     n_blank: int
+    separator: str
     is_plain_utf8: bool
 
     @property
@@ -43,11 +46,11 @@ def read_sheet(options: Namespace) -> Sheet:
     first_line = options.skip_lines + rest[: len(rest.rstrip("\n")) - len(text)].count("\n") + 1
     if not text.strip():
         raise ValueError(f"{options.file} holds no table")
-    _require_separator(text.partition("\n")[0], first_line, options.separator)
+    separator = _separator(text.partition("\n")[0], first_line, options)
     try:
         cells = pd.read_csv(
             io.StringIO(text),
-            sep=options.separator,
+            sep=separator,
             header=None,
             dtype=object,
             na_filter=False,
@@ -59,7 +62,7 @@ def read_sheet(options: Namespace) -> Sheet:
 
     lines = first_line + np.arange(len(cells))
     if text.count("\n") >= len(cells):
-        lines += _extra_lines(cells, first_line, options.separator)
+        lines += _extra_lines(cells, first_line, separator)
     filled = np.zeros(len(cells), dtype=bool)
     for column in cells.T:
         filled[~filled] = [bool(cell.strip()) for cell in column[~filled]]
@@ -70,7 +73,9 @@ def read_sheet(options: Namespace) -> Sheet:
         raise ValueError(f"{options.file} holds no rows of data")
     headings = cells[0].tolist() if first else None
     n_blank = int(np.count_nonzero(~filled))
-    return Sheet(headings, lines[0], cells[first:stop], lines[first:stop], n_blank, is_plain_utf8)
+    return Sheet(
+        headings, lines[0], cells[first:stop], lines[first:stop], n_blank, separator, is_plain_utf8
+    )
 
 
 def _text(options: Namespace) -> str:
@@ -91,16 +96,20 @@ def _text(options: Namespace) -> str:
     return text
 
 
-def _require_separator(line: str, number: int, separator: str) -> None:
+def _separator(line: str, number: int, options: Namespace) -> str:
+    """The one asked for, or the one that the file's name promises, or the first line's only one."""
     unquoted = re.sub(r'"[^"]*"', "", line)
-    if separator in unquoted:
-        return
-    for other, option in _SEPARATOR_OPTIONS.items():
-        if other in unquoted:
-            raise ValueError(
-                f"line {number} holds {other!r} but no {separator!r}; pass --separator {option}, "
-                "or --skip-lines if the table starts lower down"
-            )
+    found = [mark for mark in _SEPARATORS if mark in unquoted]
+    promised = "\t" if options.file.lower().endswith(TAB_SEPARATED) else ","
+    separator = options.separator or promised
+    if separator in unquoted or not found:
+        return separator
+    if options.separator is None and len(found) == 1:
+        return found[0]
+    raise ValueError(
+        f"line {number} holds {' and '.join(map(repr, found))} but no {separator!r}; pass the "
+        "right one as --separator, or --skip-lines if the table starts lower down"
+    )
 
 
 def _explain(message: str, first_line: int) -> str:

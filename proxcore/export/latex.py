@@ -62,6 +62,8 @@ _TEXT_ACCENTS = {
 }  # fmt: skip
 _LOOKALIKES = {"Đ": r"\DJ{}", "…": r"\dots{}", "‐": "-", "‑": "-", "ʻ": "`", "ʼ": "'"}
 
+_PUNCTUATION = r"""% Some of babel's languages make these signs commands.
+\catcode`\!=12 \catcode`\?=12 \catcode`\:=12 \catcode`\;=12 \catcode`\<=12 \catcode`\>=12\relax"""
 _TEXT_FONT = r"""% pdflatex's first font has no accented letters, and lacks some ASCII signs.
 \ifdefined\Umathcode\else
   \fontencoding{T1}\def\proxcm{cmr}\edef\proxfamily{\familydefault}%
@@ -142,7 +144,7 @@ class Typesetter:
         if self._beyond_ascii:
             codes = ",".join(map(str, sorted(self._beyond_ascii)))
             setup.append(_GLYPH_CHECK.replace("CODES", codes))
-        lines = [r"\noindent\begingroup", *setup, body, r"\endgroup"]
+        lines = [r"\noindent\begingroup", _PUNCTUATION, *setup, body, r"\endgroup"]
         if standalone:
             head = [r"\documentclass[border=4pt]{standalone}", preamble]
             lines = [*head, r"\begin{document}", *lines, r"\end{document}"]

@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -16,9 +17,12 @@ from proxcore.export.splits import Cut, Floats, Indices, SplitTree, names_of
 Cuts = int | Iterable[int] | None
 
 AXIS_LABELS = {"level": "Split level", "depth": "Depth", "rank": "Number of clusters"}
-MAX_ROWS = 5000
+_MAX_ROWS = 5000
 _TRIANGLE_ROWS = 1.6
+_MAX_CUTS = 12
+# The most names that a triangle's line lists, and the most that are read to find a shared one.
 _MAX_LISTED = 3
+_MAX_COMPARED = 5000
 
 
 class Curves(Protocol):
@@ -171,7 +175,7 @@ def lay_out(
     support: Curves | None,
 ) -> Layout:
     """Place as much of the subtree under `root` as fits in `max_rows` lines of text."""
-    max_rows = _checks.integer("max_rows", max_rows, 2, MAX_ROWS)
+    max_rows = _checks.integer("max_rows", max_rows, 2, _MAX_ROWS)
     if _checks.positive("label_width", label_width) < 4:
         raise ValueError(f"label_width must be at least 4 ems, not {label_width}")
     default_axis = "level" if depth is None else "depth"
@@ -179,8 +183,10 @@ def lay_out(
     if depth is not None and n_clusters is not None:
         raise ValueError("give depth or n_clusters, not both")
     kind, asked = ("n_clusters", n_clusters) if depth is None else ("depth", depth)
-    values = [] if asked is None else list(asked) if isinstance(asked, Iterable) else [asked]
-    values = [_checks.integer(kind, value, 1) for value in values]
+    several = () if asked is None else asked if isinstance(asked, Iterable) else (asked,)
+    values = [_checks.integer(kind, value, 1) for value in islice(several, _MAX_CUTS + 1)]
+    if len(values) > _MAX_CUTS:
+        raise ValueError(f"{kind} may hold at most {_MAX_CUTS} cuts")
     arguments = [(None, value) if depth is None else (value, None) for value in values]
 
     nodes = tree.nodes
@@ -284,7 +290,7 @@ def _summary(tree: SplitTree, node: int, label_width: float) -> str:
     rows = tree.members(node)
     names = [captions.plain(name) for name in names_of(rows[:_MAX_LISTED], tree.names)]
     lines = []
-    if len(set(names)) == 1 and len(rows) > 1:
+    if len(set(names)) == 1 and 1 < len(rows) <= _MAX_COMPARED:
         if len(set(map(str, names_of(rows, tree.names)))) == 1 and names[0]:
             lines = captions.name_lines(f"{len(rows):,} × {names[0]}", label_width)
     elif len(rows) <= _MAX_LISTED:

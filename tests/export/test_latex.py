@@ -88,6 +88,17 @@ def test_options_and_wide_names_fit_a_column(typeset, random_curve, paper_curve,
     assert all(text in result.text for text in ("0.75", "depth 2", "k = 500", "Split level"))
 
 
+def test_a_fragment_works_where_punctuation_is_active_and_leaves_no_trace(typeset, paper_curve):
+    # As babel's French does.
+    french = r"\catcode`\!=13 \def!{BANG}\catcode`\:=13 \def:{COLON}\catcode`\;=13 \def;{SEMI}"
+    probe = r"\par\noindent[\fontname\font!]\par "
+    fragments = named(["a!", "b;c:"]).to_forest(depth=2) + "\n" + paper_curve.to_pgfplots(depth=2)
+    result = typeset("pdflatex", article([french + probe + fragments + probe]))
+    assert_clean(result)
+    assert {"a!", "b;c:"} <= set(result.text.split())
+    assert result.text.count("[cmr10BANG]") == 2
+
+
 def test_the_largest_allowed_export_compiles(typeset, chain_curve):
     tree = chain_curve.dendrogram()
     result = typeset("pdflatex", tree.to_forest(standalone=True, max_rows=forest.MAX_ROWS))

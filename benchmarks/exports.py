@@ -1,0 +1,101 @@
+"""Times trees and their exports: `python benchmarks/exports.py [trees] [latex] [command]`.
+
+The target is that each default LaTeX export compiles in under 10 s. Exits with 1 if one does not.
+"""
+
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import fcluster
+from sklearn.datasets import make_blobs
+
+from proxcore import ProximityClustering, ProximityCurve
+
+COMPILE_SECONDS = 10
+
+
+def seconds(call, repeats=1):
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def random_curve(n_points):
+    random = np.random.default_rng(0)
+    return ProximityCurve(random.permutation(n_points), random.normal(size=n_points))
+
+
+def tree_times(n_points):
+    curve = random_curve(n_points)
+    tree = curve.dendrogram()
+    linkage = tree.to_linkage()
+    copy = partial(ProximityCurve, curve.order, curve.log_gradient)
+    calls = {
+        "ProximityCurve(...)": copy,
+        "that, its tree and a first cut by depth": lambda: copy().dendrogram().labels(depth=5),
+        "labels(n_clusters=20)": lambda: tree.labels(n_clusters=20),
+        "SciPy's fcluster for the same cut": lambda: fcluster(linkage, 20, "maxclust"),
+        "layout(n_clusters=20)": lambda: tree.layout(n_clusters=20),
+        "to_forest(n_clusters=20)": lambda: tree.to_forest(n_clusters=20),
+        "to_pgfplots(n_clusters=20)": lambda: curve.to_pgfplots(n_clusters=20),
+        "the notebook picture of the tree": tree._repr_png_,
+        "to_linkage()": tree.to_linkage,
+        "to_newick()": tree.to_newick,
+    }
+    return {name: 1000 * seconds(call, 3) for name, call in calls.items()}
+
+
+def trees(folder):
+    print("Milliseconds, best of 3")
+    print(pd.DataFrame({n: tree_times(n) for n in (100_000, 1_000_000)}).round(1))
+
+
+def latex(folder):
+    chain = np.zeros(9999)
+    chain[1::2] = np.linspace(-9, -1, 4999)
+    curves = {f"{n:,} points": random_curve(n) for n in (19, 150, 100_000)}
+    curves["chain 5,000 deep"] = ProximityCurve(np.arange(9999), chain)
+    times = {}
+    for name, curve in curves.items():
+        for kind, export in (("tree", curve.dendrogram().to_forest), ("curve", curve.to_pgfplots)):
+            (folder / "main.tex").write_text(export(standalone=True), encoding="utf-8")
+            for engine in ("pdflatex", "lualatex"):
+                command = [engine, "-interaction=batchmode", "-halt-on-error", "main.tex"]
+                times.setdefault(f"{kind}, {engine}", {})[name] = seconds(runner(command, folder))
+    table = pd.DataFrame(times)
+    print(f"Seconds to compile (target: under {COMPILE_SECONDS})\n{table.round(1).to_string()}")
+    if table.to_numpy().max() >= COMPILE_SECONDS:
+        sys.exit(1)
+
+
+def command(folder):
+    print("Seconds for a CSV file of 20 blobs in two columns, labels out")
+    for n_points in (1000, 100_000, 1_000_000):
+        points = make_blobs(n_points, centers=20, center_box=(-50, 50), random_state=0)[0].round(5)
+        pd.DataFrame(points, columns=["x", "y"]).to_csv(folder / "in.csv", index=False)
+        arguments = [sys.executable, "-m", "proxcore", "in.csv", "-k", "20", "-o", "out.csv"]
+        whole = seconds(runner(arguments, folder))
+        fit = seconds(partial(ProximityClustering(20).fit, points))
+        print(f"{n_points:>9,} rows: {whole:.1f}, of which the fit is {fit:.1f}")
+
+
+def runner(arguments, folder):
+    return partial(subprocess.run, arguments, cwd=folder, check=True, capture_output=True)
+
+
+if __name__ == "__main__":
+    print(f"{platform.platform()}, Python {platform.python_version()}, NumPy {np.__version__}")
+    parts = {"trees": trees, "latex": latex, "command": command}
+    with tempfile.TemporaryDirectory() as scratch:
+        for part in sys.argv[1:] or parts:
+            parts[part](Path(scratch))
