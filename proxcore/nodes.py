@@ -48,7 +48,7 @@ class Node(NodeMixin):
         self._children: tuple[Node, ...] | None = None
         members = self.members
         size = f" ({captions.count(len(members))})"
-        data = vars(self)
+        data = self.__dict__
         data.update(name=f"split {index + 1}{size}", n_points=len(members), level=None)
         if self.is_leaf:
             if len(members) <= _MAX_NAMED_POINTS:

@@ -151,7 +151,7 @@ def _require_numbers(sheet: Sheet, columns: dict[int, Floats], options: Namespac
             if first is not None and all(_GROUPED.fullmatch(cell.strip()) for cell in cells):
                 raise ValueError(
                     f"{_where(sheet, first, place)}: {cells[first]!r} could be a fraction or "
-                    "thousands; pass --decimal . for one, or --decimal , --thousands . for the other"
+                    "thousands; pass --decimal . if a fraction, else --decimal , --thousands ."
                 )
 
 

@@ -94,7 +94,7 @@ def plot_tree(layout: Layout, grow: str, ax: Axes | None) -> Axes:
     def note(text: str, place: Any, offset: tuple[float, float], **style: Any) -> None:
         ax.annotate(text, place, offset, textcoords="offset points", annotation_clip=False, **style)
 
-    for cut, tier in zip(layout.cuts, layout.cut_tiers(), strict=True):
+    for cut, tier in zip(layout.cuts, layout.cut_tiers(sideways), strict=True):
         line = xy(np.column_stack([cut.across, cut.height]))
         ax.plot(*line.T, color=palette.NEUTRAL, linewidth=0.8, dashes=(5, 4))
         text = f"depth {cut.value}" if cut.kind == "depth" else f"$k$ = {cut.value}"
@@ -272,8 +272,7 @@ def _short_names(rows: Indices, names: Names | None) -> list[str]:
 
 
 def _colorbar(ax: Axes, mappable: Any, label: str) -> None:
-    # An inset keeps the bar as tall as the picture, and goes when the caller clears `ax`.
-    bar = ax.figure.colorbar(mappable, cax=ax.inset_axes((1.03, 0, 0.035, 1)))
+    bar = ax.figure.colorbar(mappable, ax=ax, shrink=0.8, pad=0.03, aspect=25)
     _label_axes(bar.ax, "", label)
 
 

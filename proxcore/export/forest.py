@@ -133,14 +133,14 @@ def _sizes(layout: Layout, grow: str, standalone: bool) -> list[str]:
     lines = ["% Sizes", r"\footnotesize", r"\def\proxwidth{\linewidth}%"]
     if grow == "right":
         return [*lines, r"\pgfmathsetlengthmacro\proxrow{1.2em}%"]
-    margins = 3.2 + 1.2 * len(set(layout.cut_tiers()))
+    margins = 3.2 + 1.2 * len(set(layout.cut_tiers(sideways=False)))
     share = rf"(\proxwidth-{latex.number(margins)}em)/{latex.number(layout.n_rows + 1)}"
     # A page of its own can widen to keep the names apart.
     floor = "1.2em" if standalone else "0.8em"
     return [
         *lines,
         rf"\pgfmathsetlengthmacro\proxrow{{max({floor}, min(3em, {share}))}}%",
-        r"\pgfmathsetlengthmacro\proxlength{16em}%",
+        r"\pgfmathsetlengthmacro\proxlength{18em}%",
     ]
 
 
@@ -196,7 +196,7 @@ def _brackets(layout: Layout, direction: _Direction, typesetter: latex.Typesette
 
 def _cut_lines(layout: Layout, direction: _Direction) -> list[str]:
     code = []
-    for cut, tier in zip(layout.cuts, layout.cut_tiers(), strict=True):
+    for cut, tier in zip(layout.cuts, layout.cut_tiers(direction is _RIGHT), strict=True):
         across = cut.across.copy()
         across[[0, -1]] += -0.4, 0.4
         corners = [_point(layout, *corner) for corner in zip(cut.height, across, strict=True)]

@@ -166,7 +166,7 @@ def _drawing(letter: str) -> str | None:
     """TeX that draws a letter from the standard fonts' parts, if they can."""
     if letter in _LOOKALIKES:
         return _LOOKALIKES[letter]
-    base, *marks = unicodedata.normalize("NFD", letter)
+    base, *marks = list(unicodedata.normalize("NFD", letter))
     if base in _MATH and all(mark in _MATH_ACCENTS for mark in marks):
         code = _MATH[base]
         for mark in marks:

@@ -1,9 +1,7 @@
 """The one tree layout, which LaTeX, matplotlib and the widget all draw."""
 
-import heapq
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from itertools import islice
 from typing import NamedTuple, Protocol
 
@@ -11,18 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proxcore import _checks
-from proxcore.export import captions, scale
-from proxcore.export.splits import Cut, Floats, Indices, SplitTree, names_of
+from proxcore.export import scale
+from proxcore.export.collapsing import Tip, choose_tips
+from proxcore.export.splits import Cut, Floats, Indices, SplitTree
 
 Cuts = int | Iterable[int] | None
 
 AXIS_LABELS = {"level": "Split level", "depth": "Depth", "rank": "Number of clusters"}
 _MAX_ROWS = 5000
-_TRIANGLE_ROWS = 1.6
 _MAX_CUTS = 12
-# The most names that a triangle's line lists, and the most that are read to find a shared one.
-_MAX_LISTED = 3
-_MAX_COMPARED = 5000
 
 
 class Curves(Protocol):
@@ -122,9 +117,10 @@ class Layout:
         last = self.height[self.collapsed | ~self.tip].max()
         return scale.ticks(max(self.begin, 1), last, 7, 1)
 
-    def cut_tiers(self) -> list[int]:
+    def cut_tiers(self, sideways: bool) -> list[int]:
         """How many lines to lift each cut's caption, so that close ones do not collide."""
-        room = 0.2 * (self.end - self.begin)
+        # Sideways, the names take some of the axis's length.
+        room = (0.35 if sideways else 0.2) * (self.end - self.begin)
         tiers: list[int] = []
         for cut in self.cuts:
             earlier = zip(self.cuts, tiers, strict=False)
@@ -157,12 +153,6 @@ class Layout:
         return np.array(corners).transpose(2, 0, 1)[self.collapsed]
 
 
-class _Tip(NamedTuple):
-    lines: tuple[str, ...]
-    span: float
-    collapsed: bool
-
-
 def lay_out(
     tree: SplitTree,
     root: int,
@@ -193,12 +183,13 @@ def lay_out(
     made = np.zeros((len(values), len(nodes.start)), dtype=bool)
     for row, cut in zip(made, arguments, strict=True):
         row[tree.ranks(*cut)] = True
-    opened, tips = _choose(tree, root, made.any(axis=0), by == "depth", max_rows, label_width)
+    needed = np.logical_or.reduce(made)
+    opened, tips = choose_tips(tree, root, needed, by == "depth", max_rows, label_width)
 
     shown = np.array([*opened, *tips], dtype=np.intp)
     shown = shown[np.lexsort((nodes.depth[shown], nodes.start[shown]))]
     place = {node: index for index, node in enumerate(shown.tolist())}
-    text = [tips.get(node, _Tip((), 0.0, False)) for node in place]
+    text = [tips.get(node, Tip((), 0.0, False)) for node in place]
     span = np.array([entry.span for entry in text], dtype=float)
     across = np.cumsum(span) - span / 2
     parent = np.full(len(shown), -1, dtype=np.intp)
@@ -243,90 +234,6 @@ def lay_out(
     )
 
 
-def _choose(
-    tree: SplitTree,
-    root: int,
-    needed: NDArray[np.bool_],
-    by_depth: bool,
-    max_rows: int,
-    label_width: float,
-) -> tuple[list[int], dict[int, _Tip]]:
-    """The splits to show and the tips below them, in the roomiest style that shows the cuts."""
-    n_splits = len(tree.splits)
-
-    def counted(node: int, span: float) -> _Tip:
-        return _Tip((_summary(tree, node, label_width),), span, True)
-
-    def one_name_a_line(node: int) -> _Tip:
-        if node < n_splits:
-            return counted(node, 1)
-        names = names_of(tree.members(node), tree.names)
-        lines = tuple(line for name in names for line in captions.name_lines(name, label_width))
-        return _Tip(lines, len(lines), False)
-
-    def listed(node: int, max_lines: int, triangle_rows: float) -> _Tip:
-        rows = tree.members(node)
-        if node >= n_splits and len(rows) <= 8 * max_lines:
-            lines = captions.list_lines(names_of(rows, tree.names), label_width)
-            if len(lines) <= max_lines:
-                return _Tip(tuple(lines), len(lines), False)
-        return counted(node, triangle_rows)
-
-    def grow(style: Callable[[int], _Tip]) -> tuple[list[int], dict[int, _Tip]]:
-        return _grow(tree, root, needed, by_depth, max_rows, cache(style))
-
-    if len(tree.members(root)) <= max_rows:
-        opened, tips = grow(one_name_a_line)
-        if min(tips) >= n_splits and sum(tip.span for tip in tips.values()) <= max_rows:
-            return opened, tips
-    opened, tips = grow(lambda node: listed(node, min(4, max_rows), _TRIANGLE_ROWS))
-    if needed[list(tips)].any():
-        return grow(lambda node: listed(node, 1, 1))
-    return opened, tips
-
-
-def _summary(tree: SplitTree, node: int, label_width: float) -> str:
-    """A triangle's line: its few names, the one name that its points share, or their number."""
-    rows = tree.members(node)
-    names = [captions.plain(name) for name in names_of(rows[:_MAX_LISTED], tree.names)]
-    lines = []
-    if len(set(names)) == 1 and 1 < len(rows) <= _MAX_COMPARED:
-        if len(set(map(str, names_of(rows, tree.names)))) == 1 and names[0]:
-            lines = captions.name_lines(f"{len(rows):,} × {names[0]}", label_width)
-    elif len(rows) <= _MAX_LISTED:
-        lines = captions.list_lines(names, label_width)
-    return lines[0] if len(lines) == 1 else captions.count(len(rows))
-
-
-def _grow(
-    tree: SplitTree,
-    root: int,
-    needed: NDArray[np.bool_],
-    by_depth: bool,
-    max_rows: int,
-    tip: Callable[[int], _Tip],
-) -> tuple[list[int], dict[int, _Tip]]:
-    """Open splits from the top, those of the cuts first, until the next would not fit."""
-    opened: list[int] = []
-    tips = {root: tip(root)}
-    used = tips[root].span
-    waiting = [(False, 0, root)] if root < len(tree.splits) else []
-    while waiting:
-        node = heapq.heappop(waiting)[-1]
-        children = tree.nodes.children[node].tolist()
-        used += sum(tip(child).span for child in children) - tip(node).span
-        if used > max_rows:
-            break
-        opened.append(node)
-        del tips[node]
-        for child in children:
-            tips[child] = tip(child)
-            if child < len(tree.splits):
-                tier = int(tree.nodes.depth[child]) if by_depth else 0
-                heapq.heappush(waiting, (not needed[child], tier, child))
-    return opened, tips
-
-
 def _heights(
     tree: SplitTree, shown: Indices, parent: Indices, collapsed: NDArray[np.bool_], by: str
 ) -> tuple[Floats, float, float]:
@@ -338,7 +245,8 @@ def _heights(
     if by == "depth":
         values = tree.nodes.depth[ranks].astype(float)
     elif by == "rank":
-        values = ranks + 1.0
+        # Halfway from one number of clusters to the next, so that each cut falls on its own.
+        values = ranks + 1.5
     else:
         # No split is drawn before an earlier one, so that cuts by count are straight lines.
         values = np.maximum.accumulate(tree.levels[: ranks.max() + 1])[ranks]
@@ -347,7 +255,7 @@ def _heights(
     forks = values[~collapsed[is_split]] if len(shown) > 1 else values
     low, high = forks.min(), forks.max()
     extent = scale.extent(low, high)
-    step = 0.05 * extent if by == "level" else 1.0
+    step = 1.0 if by != "level" else 0.05 * extent if high > low else extent
     last_apex = min(values.max(), high + max(0.25 * extent, step))
     base = max(0.25 * extent, step) if collapsed.any() else step
     height = np.full(len(shown), last_apex + base)

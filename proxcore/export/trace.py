@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from proxcore.export import captions, scale
 from proxcore.export.splits import Floats, Indices, SplitTree, names_of
@@ -50,7 +51,8 @@ def trace(
 
     minima = tree.splits[:_MAX_MARKS] - 1
     steps = np.union1d(thin(values, max_points), minima)
-    runs, cuts = [], np.empty(0)
+    runs = []
+    cuts: NDArray[np.floating] = np.empty(0)
     if depth is not None or n_clusters is not None:
         cut = tree.cut(depth, n_clusters)
         run = np.searchsorted(tree.nodes.start[cut.nodes], steps, side="right") - 1
