@@ -1,0 +1,1 @@
+"""The buttons, sliders and lines of text around the views."""

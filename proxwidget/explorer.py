@@ -1,0 +1,242 @@
+"""The explorer: traits in, background work between, a panel and results out."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+import ipywidgets
+import pandas as pd
+from IPython import get_ipython
+from IPython.display import DisplayHandle, display
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+import proxcore
+
+from . import code, saving, snapshot, text
+from .analysis import Analysis, Scene
+from .controls.messages import Status
+from .memo import remember
+from .panel import Panel, widgets_of
+from .source import Source
+from .state import Settings, State
+from .views.coloring import is_categorical
+from .worker import Worker
+
+# Above this many cells, showing the explorer does not wait for its first result.
+_QUICK_CELLS = 400_000
+
+
+class Explorer(State, ipywidgets.VBox):
+    """Linked views of one clustering. Make one with `explore`.
+
+    Setting a trait starts work in the background. Reading a result waits for that work, and
+    raises its error if it failed.
+    """
+
+    def __init__(self, source: Source, traits: dict[str, Any]) -> None:
+        super().__init__(source, _dom_classes=["prox-explorer"])
+        self._scene: Scene | None = None
+        self._awaiting_picture: list[DisplayHandle] = []
+        try:
+            for name, value in traits.items():
+                self.set_trait(name, value)
+        except BaseException:
+            self.close()
+            raise
+        self._status = Status()
+        self._worker, self._sampler = Worker(self._status.report), Worker(self._report_sampling)
+        self._analysis = Analysis(source, self._worker.progress)
+        self._panel = Panel(self, self._status, self._sampler.progress, self._save_clicked)
+        self.children = self._panel.children
+        self.on_request = self._submit
+        self._submit(self.settings())
+
+    def __repr__(self) -> str:
+        return f"<Explorer of {text.count(self.source.n_rows, 'point')}>"
+
+    @property
+    def labels(self) -> NDArray | pd.Series:
+        """Each input row's cluster, or -1 if it was left out; a Series for a pandas frame."""
+        labels = self._result().input_labels(self.source.n_rows)
+        if self.source.is_pandas:
+            return pd.Series(labels, self.source.frame.index, name="cluster")
+        return labels
+
+    @property
+    def curve(self) -> proxcore.ProximityCurve:
+        """The curve shown."""
+        return self._result().curve
+
+    @property
+    def dendrogram(self) -> proxcore.Dendrogram:
+        """The whole of the tree shown."""
+        return self._result().cut.tree
+
+    @property
+    def field(self) -> proxcore.Field:
+        """The field shown, with the bandwidth and any edits applied."""
+        return self._result().field
+
+    @property
+    def model(self) -> proxcore.ProximityClustering | None:
+        """The fitted estimator, cut like the consensus shown; None for explicit wells' curves."""
+        scene = self._result()
+        if scene.model is None or not scene.is_consensus or scene.settings.depth is not None:
+            return scene.model
+        return self._recut(scene.model, scene.cut.n_clusters)
+
+    @property
+    def same_cluster(self) -> float | None:
+        """The probability that the selected points share a cluster, where the panel shows one."""
+        self.wait()
+        return self._panel.probability.same_cluster
+
+    def wait(self, timeout: float | None = None) -> None:
+        """Block until the background work is done, and raise its error if it had one."""
+        self._result(timeout)
+        self._sampler.wait(timeout)
+
+    def snapshot(self) -> Figure:
+        """The landscape, tree and curve as a matplotlib figure, which needs no browser."""
+        return snapshot.figure(self._result())
+
+    def to_code(self, variable: str | None = None) -> str:
+        """Python that gives `labels` without the widget.
+
+        It reads the input from `variable`: by default its name in the notebook, or else `data`.
+        """
+        return code.write(self.source, self._result(), variable or code.name_of(self.source.data))
+
+    def close(self) -> None:
+        """Stop the background work and free every widget."""
+        if self.comm is None:
+            return
+        parts: list[object] = [self.layout]
+        if self.on_request is not None:
+            self.on_request = None
+            self._worker.close()
+            self._sampler.close()
+            parts.append(self._panel)
+        super().close()
+        for widget in list(widgets_of(parts)):
+            widget.close()
+
+    def _result(self, timeout: float | None = None) -> Scene:
+        self._worker.wait(timeout)
+        if self._scene is None or self._scene.settings is not self._latest:
+            if self.comm is not None:
+                return self._result(timeout)  # the browser asked for more just as the work ended
+            raise RuntimeError("the explorer was closed before it had this result")
+        return self._scene
+
+    @remember
+    def _recut(self, model: proxcore.ProximityClustering, count: int) -> proxcore.ProximityClustering:
+        return model if model.n_clusters_ == count else model.recut(count)
+
+    def _submit(self, settings: Settings) -> None:
+        self._latest = settings
+        self._worker.submit(functools.partial(self._update, settings), settings.slow_part)
+
+    def _update(self, settings: Settings) -> None:
+        try:
+            scene = self._analysis.scene(settings)
+            self._panel.draw_views(scene)
+        except Exception as error:
+            self._panel.fail(error)
+            self._panel.draw_controls(settings, None)
+            raise
+        self._scene = scene
+        # Showing older values would pull a slider out of the user's hand.
+        if settings is self._latest:
+            self._panel.draw_controls(settings, scene)
+        view = self._panel.probability
+        self._sampler.submit(functools.partial(view.draw, scene), (scene.field, view.needs_ensemble(scene)))
+        while self._awaiting_picture:
+            self._awaiting_picture.pop().update(self._bundle(scene), raw=True)
+        if settings.n_clusters is not None:
+            scene.cut.tree.boundaries(n_clusters=settings.n_clusters)  # raises if there are fewer
+
+    def _report_sampling(self, doing: str, fraction: float | None, error: Exception | None) -> None:
+        if self._worker.error is None:
+            self._status.report(doing, fraction, error)
+
+    def _save_clicked(self, kind: str) -> None:
+        try:
+            scene = self._result()
+            self._status.saved(*saving.save(kind, self.source, scene))
+        except Exception as error:
+            self._status.report("", None, error)
+
+    def _bundle(self, scene: Scene | None) -> dict[str, Any]:
+        """The widget, and a picture of it for readers with no kernel."""
+        bundle = ipywidgets.VBox._repr_mimebundle_(self)
+        return bundle if scene is None else bundle | {"image/png": snapshot.png(scene)}
+
+    def _repr_mimebundle_(self, **_options: Any) -> dict[str, Any]:
+        try:
+            scene = self._result()
+        except Exception:
+            scene = None  # the panel shows the error
+        return self._bundle(scene)
+
+    @property
+    def _ipython_display_(self) -> Any:
+        """For a large input, show the panel and its progress now, and add the picture later."""
+        if self._scene is not None or self.source.frame.size <= _QUICK_CELLS or not get_ipython():
+            raise AttributeError("_ipython_display_")
+        return lambda: self._awaiting_picture.append(display(self._bundle(None), raw=True, display_id=True))
+
+
+def explore(
+    data: Any,
+    columns: Any = None,
+    color: Any = None,
+    names: Any = None,
+    n_clusters: int | None = None,
+    *,
+    classes: Any = None,
+    sample_weight: Any = None,
+    errors: Any = None,
+    **options: Any,
+) -> Explorer:
+    """Open linked views of the clusters of a table, a Field or a fitted model.
+
+    Parameters
+    ----------
+    data : (N, d) array, pandas or polars frame, Field, or fitted ProximityClustering
+    columns : sequence of column names, optional
+        The features. By default, the numeric columns less row counters and those named below.
+    color, names : a column's name or (N,) values, optional
+        What colours the points in place of their clusters, and what names them.
+    n_clusters : int, optional
+        By default the data decides.
+    classes : a column's name or (N,) values, optional
+        Known classes, for the accuracy at each depth. By default `color`, if it holds classes.
+    sample_weight : a column's name or (N,) values, optional
+    errors : optional
+        As for `ProximityClustering.fit`.
+    **options
+        Any other trait of the explorer, such as `depth`, `start`, `assignment` or
+        `drop_missing`, and any parameter of `ProximityClustering`.
+    """
+    parameters = proxcore.ProximityClustering().get_params()
+    if unknown := options.keys() - parameters.keys() - set(Settings._fields):
+        raise TypeError(f"explore() got an unexpected argument {min(unknown)!r}")
+    if n_clusters is not None and options.get("depth") is not None:
+        raise ValueError("give depth or n_clusters, not both")
+    roles = {"color": color, "names": names, "classes": classes, "sample_weight": sample_weight}
+    fitting = {name: options.pop(name) for name in options.keys() - set(Settings._fields)}
+    source = Source(data, roles, errors, fitting)
+    color, classes = source.roles["color"], source.roles["classes"]
+    if classes is None and color is not None and is_categorical(source.frame[color]):
+        classes = color
+    traits = {"columns": columns, "color": color, "classes": classes, "n_clusters": n_clusters}
+    if source.field is not None:
+        traits["mode"] = "curve"
+    elif source.model is not None:
+        traits |= {"bandwidth": data.bandwidth, "standardize": data.standardize}
+    traits |= options
+    # Settings lists first the traits whose change resets others, such as the columns.
+    return Explorer(source, {name: traits[name] for name in Settings._fields if name in traits and (traits[name] is not None or name == "columns")})

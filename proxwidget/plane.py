@@ -1,0 +1,122 @@
+"""The two directions in which the points are shown."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+import proxcore
+
+from .raster import Box
+
+PLOT_SIZE = (420, 330)  # pixels
+_COMPONENT_SAMPLE = 2000
+_MARGIN = 0.07
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """Shows a position p at (p - origin) @ matrix; a single column is shown against the row."""
+
+    positions: NDArray
+    matrix: NDArray
+    origin: NDArray
+    labels: tuple[str, str]
+
+    @property
+    def n_dims(self) -> int:
+        return self.positions.shape[1]
+
+    @cached_property
+    def points(self) -> NDArray:
+        points = np.asfortranarray(self.project(self.positions))
+        if self.n_dims == 1:
+            points[:, 1] = np.arange(len(points))
+        return points
+
+    def project(self, positions: NDArray) -> NDArray:
+        return (positions - self.origin) @ self.matrix
+
+    def starts(self, places: NDArray) -> NDArray:
+        """The start that each place in the picture means: above 2-D, the nearest row shown."""
+        if self.n_dims <= 2:
+            return places @ self.matrix.T + self.origin
+        # Nearest as the eye sees it, which is in pixels.
+        pixel = np.ptp(np.reshape(self.home, (2, 2)), axis=1) / PLOT_SIZE
+        if len(places) == 1:
+            return self.positions[[np.square((self.points - places) / pixel).sum(axis=1).argmin()]]
+        tree = KDTree(self.points / pixel, balanced_tree=False, compact_nodes=False)
+        return self.positions[tree.query(places / pixel)[1]]
+
+    def flatten(self, field: proxcore.Field) -> proxcore.Field:
+        """The field as it is seen in this plane: its marginal, where it has more dimensions."""
+        if self.n_dims == 1 or (np.array_equal(self.matrix, np.eye(2)) and not self.origin.any()):
+            return field
+        return field.projected(self.matrix, origin=self.origin)
+
+    def grid(self, flat: proxcore.Field, xs: NDArray, ys: NDArray, removed: NDArray) -> NDArray:
+        """ln(-V) of a flattened field less some rows; for a single column, one row of values."""
+        active = None
+        if len(removed):
+            active = np.ones(flat.n_points, dtype=bool)
+            active[removed] = False
+        if self.n_dims == 1:
+            return flat.log_density(xs[:, None] + self.origin, active=active, method="auto")[None]
+        return flat.log_density_grid(xs, ys, active=active)
+
+    @cached_property
+    def home(self) -> Box:
+        """The opening view: every point, bar outliers so far off that the rest would be a dot."""
+        low, high = self.points.min(axis=0), self.points.max(axis=0)
+        sample = self.points[:: 1 + len(self.points) // 20_000]
+        lower, upper = np.quantile(sample, [0.05, 0.95], axis=0, method="nearest")
+        reach = np.where(upper > lower, 20 * (upper - lower), np.inf)
+        if np.any(low < lower - reach) or np.any(high > upper + reach):
+            near = np.all((self.points > lower - reach / 10) & (self.points < upper + reach / 10), 1)
+            low, high = self.points[near].min(axis=0), self.points[near].max(axis=0)
+        span = (high - low) * (1 + 2 * _MARGIN)
+        # A direction with no spread, bar rounding, borrows the other's.
+        span = np.where(span > 1e-12 * span.max() * (self.n_dims > 1), span, span.max() or 4.0)
+        per_pixel = span / PLOT_SIZE
+        if self.n_dims > 1 and per_pixel.max() < 2 * per_pixel.min():
+            span = per_pixel.max() * np.array(PLOT_SIZE)
+        centre = (low + high) / 2
+        return Box(*np.column_stack([centre - span / 2, centre + span / 2]).ravel().tolist())
+
+
+def plane_of(positions: NDArray, names: list[str], shown: tuple[int, int] | None) -> Plane:
+    """The plane of two columns; by default the only ones, or else two principal components."""
+    n_dims = positions.shape[1]
+    if n_dims > 2 and shown is None:
+        return _principal_plane(positions)
+    matrix, origin = np.zeros((n_dims, 2)), np.zeros(n_dims)
+    labels = ["", "row"]
+    for axis, column in enumerate((shown or (0, 1))[:n_dims]):
+        matrix[column, axis] = 1
+        labels[axis] = names[column]
+        low, high = positions[:, column].min(), positions[:, column].max()
+        # Ticks cannot tell 2000000001 from 2000000002, so the label takes the offset.
+        if 0 < high - low < 1e-3 * abs(low):
+            origin[column] = round(low, -int(np.ceil(np.log10(high - low))) - 1)
+            labels[axis] += f" {'−' if low > 0 else '+'} {abs(origin[column]):.15g}"
+    return Plane(positions, matrix, origin, (labels[0], labels[1]))
+
+
+def _principal_plane(positions: NDArray) -> Plane:
+    rng = np.random.default_rng(0)
+    sample = positions
+    if len(positions) > _COMPONENT_SAMPLE:
+        sample = positions[rng.choice(len(positions), _COMPONENT_SAMPLE, replace=False)]
+    origin = sample.mean(axis=0)
+    # The mean itself, as a row, gives a second direction even to a single point.
+    _, spreads, directions = np.linalg.svd(np.vstack([sample, origin]) - origin, False)
+    matrix = directions[:2].T
+    matrix = matrix * np.sign(matrix[np.abs(matrix).argmax(axis=0), [0, 1]])
+    variances = np.square(spreads / (spreads[0] or 1))
+    shares = variances / (variances.sum() or 1)
+    x, y = (f"principal component {at + 1} ({shares[at]:.0%} of the variance)" for at in (0, 1))
+    return Plane(positions, matrix, origin, (x, y))

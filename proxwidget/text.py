@@ -1,0 +1,42 @@
+"""Short phrases for the panel. All are plain text; whoever puts them into HTML escapes them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def compact(number: int) -> str:
+    """A count in at most four characters."""
+    for size, suffix in ((10**6, "M"), (10**3, "k")):
+        if number >= 0.9995 * size:
+            return f"{number / size:.{int(number < 9.95 * size)}f}{suffix}"
+    return str(number)
+
+
+def column(label: Any) -> str:
+    return f"column {label}" if isinstance(label, int | np.integer) else str(label)
+
+
+def cell(value: Any, width: int = 40) -> str:
+    whole = f"{value:.7g}" if isinstance(value, float | np.floating) else str(value)
+    return whole if len(whole) <= width else whole[: width - 1] + "…"
+
+
+def some(values: Iterable[Any], limit: int = 6) -> str:
+    """The first few values, and how many more there are."""
+    values = list(values)
+    more = f" and {len(values) - limit:,} more" if len(values) > limit else ""
+    return ", ".join(map(cell, values[:limit])) + more
+
+
+def reasons(left_out: dict[Any, str], limit: int = 4) -> str:
+    phrases = [f"{cell(column(label))} ({why})" for label, why in left_out.items()]
+    more = f" and {len(phrases) - limit:,} more" if len(phrases) > limit else ""
+    return ", ".join(phrases[:limit]) + more

@@ -1,0 +1,65 @@
+"""The landscape's ground: the potential of the points that the walk has not yet removed."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter
+
+import proxcore
+
+from .. import raster
+from ..analysis import Scene
+from ..memo import remember
+from ..plane import PLOT_SIZE, Plane
+from ..raster import Box
+from .chart import Chart, Picture
+
+_FINE_GRID_POINTS = 300
+# Twice the plot's size, so that contours look smooth.
+_PICTURE_SIZE = (2 * PLOT_SIZE[0], 2 * PLOT_SIZE[1])
+
+
+class Terrain:
+    def __init__(self, chart: Chart) -> None:
+        self.picture = Picture(chart)
+
+    def draw(self, scene: Scene) -> None:
+        removed = scene.curve if scene.step else None
+        self._draw(scene.field, scene.plane, scene.view, removed, scene.step)
+
+    @remember
+    def flat_field(self, field: proxcore.Field, plane: Plane) -> proxcore.Field:
+        return plane.flatten(field)
+
+    @remember
+    def _draw(
+        self,
+        field: proxcore.Field,
+        plane: Plane,
+        view: Box,
+        curve: proxcore.ProximityCurve | None,
+        step: int,
+    ) -> None:
+        grid, low, high = self._whole(field, plane, view)
+        if step == field.n_points:
+            grid = np.full_like(grid, low)
+        elif curve is not None:
+            grid = self._grid(field, plane, view, curve.order[:step])
+        heights = np.nan_to_num((grid - low) / ((high - low) or 1))
+        self.picture.show(raster.terrain(heights, _PICTURE_SIZE), view)
+
+    @remember
+    def _whole(self, field: proxcore.Field, plane: Plane, view: Box) -> tuple[NDArray, float, float]:
+        """The grid of all points, and the levels that every step keeps, so that valleys drain."""
+        grid = self._grid(field, plane, view, np.empty(0))
+        low, high = np.quantile(grid, [0.04, 0.997])
+        return grid, low, high
+
+    def _grid(self, field: proxcore.Field, plane: Plane, view: Box, removed: NDArray) -> NDArray:
+        few = field.n_points <= _FINE_GRID_POINTS
+        cell = 2 if few else 4
+        xs, ys = view.centres(PLOT_SIZE[0] // cell, PLOT_SIZE[1] // cell)
+        grid = plane.grid(self.flat_field(field, plane), xs, ys, removed)
+        # Wells narrower than a cell would otherwise show as speckle.
+        return grid if few else gaussian_filter(grid, 0.8, mode="nearest")

@@ -1,0 +1,186 @@
+"""Real Jupyter front ends on loopback, driven with a mouse in Chromium."""
+
+import ast
+import contextlib
+import json
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+
+import nbformat
+from jupyter_client import BlockingKernelClient
+
+PATIENCE = 90  # seconds; only a failing test waits this long
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+SCREEN = {"width": 1366, "height": 768}
+
+
+def until(condition, what):
+    """Poll until `condition()` is true, and return its value."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.03)
+    return value
+
+
+def write_json(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(content))
+
+
+class Server:
+    """One Jupyter server, which serves JupyterLab, Notebook 7 and Voilà from a folder of its own."""
+
+    def __init__(self, home: Path):
+        self.home, self.folder = home, home / "notebooks"
+        self.folder.mkdir()
+        self.token = secrets.token_hex(16)
+        write_json(
+            home / "data/kernels/python3/kernel.json",
+            {
+                "argv": [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+                "display_name": "Python 3",
+                "language": "python",
+            },
+        )
+        write_json(
+            home / "settings/@jupyterlab/apputils-extension/notification.jupyterlab-settings",
+            {"fetchNews": "false", "checkForUpdates": False},
+        )
+        write_json(
+            home / "settings/@jupyterlab/apputils-extension/themes.jupyterlab-settings",
+            {"adaptive-theme": True},
+        )
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{port}"
+        write_json(
+            home / "config/jupyter_server_config.json",
+            {
+                "ServerApp": {
+                    "ip": "127.0.0.1",
+                    "port": port,
+                    "port_retries": 0,
+                    "root_dir": str(self.folder),
+                    "allow_root": True,
+                    "jpserver_extensions": {"jupyter_lsp": False},
+                },
+                "IdentityProvider": {"token": self.token},
+                "LabApp": {
+                    "open_browser": False,
+                    "expose_app_in_browser": True,
+                    "news_url": None,
+                    "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+                    "extension_manager": "readonly",
+                },
+                "JupyterNotebookApp": {"expose_app_in_browser": True},
+            },
+        )
+        folders = {
+            "JUPYTER_CONFIG_DIR": "config",
+            "JUPYTER_DATA_DIR": "data",
+            "JUPYTER_PATH": "data",
+            "JUPYTER_RUNTIME_DIR": "runtime",
+            "JUPYTERLAB_SETTINGS_DIR": "settings",
+            "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
+            "IPYTHONDIR": "ipython",
+        }
+        environment = os.environ | {name: str(home / part) for name, part in folders.items()}
+        with open(home / "server.log", "w") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "jupyterlab"], env=environment, stdout=log, stderr=log
+            )
+        try:
+            until(self._is_up, "the Jupyter server")
+        except BaseException:
+            self.stop()
+            raise
+
+    def _is_up(self):
+        assert self.process.poll() is None, (self.home / "server.log").read_text()
+        with contextlib.suppress(OSError):
+            return self.api("status")
+
+    def api(self, path):
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(f"{self.url}/api/{path}?token={self.token}", timeout=PATIENCE) as reply:
+            return json.load(reply)
+
+    def write_notebook(self, name, source):
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        notebook = nbformat.v4.new_notebook(
+            cells=[nbformat.v4.new_code_cell(source)], metadata={"kernelspec": kernel}
+        )
+        nbformat.write(notebook, self.folder / name)
+
+    def open(self, browser, path):
+        page = browser.new_context(viewport=SCREEN).new_page()
+        page.set_default_timeout(PATIENCE * 1000)
+        page.goto(f"{self.url}/{path}?token={self.token}")
+        return page
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(PATIENCE)
+
+
+class Notebook:
+    """A one-cell notebook open in the browser, with a second line to its kernel for checks."""
+
+    def __init__(self, server, browser, front_end, name):
+        server.write_notebook(name, "")
+        self.server, self.name = server, name
+        self.page = server.open(browser, f"{front_end}/{name}")
+        self.page.wait_for_function(
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status"
+            " === 'idle'"
+        )
+        (session,) = (each for each in server.api("sessions") if each["path"] == name)
+        self.kernel = BlockingKernelClient()
+        self.kernel.load_connection_file(
+            server.home / f"runtime/kernel-{session['kernel']['id']}.json"
+        )
+        self.kernel.start_channels(iopub=False, stdin=False, hb=False, control=False)
+        self.panel = self.page.locator(".prox-explorer")
+
+    def run_cell(self, source):
+        """Replace the cell's source and run it, as a user would, and wait for it to end."""
+        self.page.evaluate(
+            """async source => {
+                const notebook = jupyterapp.shell.currentWidget.content;
+                notebook.activeCellIndex = 0;
+                notebook.activeCell.model.sharedModel.setSource(source);
+                await jupyterapp.commands.execute('notebook:run-cell');
+            }""",
+            source,
+        )
+
+    def value(self, expression):
+        """The value of a Python expression in the kernel; its repr must be a literal."""
+        reply = self.kernel.execute(
+            "", silent=True, user_expressions={"it": expression}, reply=True, timeout=PATIENCE
+        )
+        result = reply["content"]["user_expressions"]["it"]
+        assert result["status"] == "ok", f"{expression}: {result['ename']}: {result['evalue']}"
+        return ast.literal_eval(result["data"]["text/plain"])
+
+    def expect(self, expression):
+        until(lambda: self.value(f"bool({expression})"), expression)
+
+    def close(self):
+        self.kernel.stop_channels()
+        self.page.context.close()
