@@ -37,7 +37,7 @@ class Explorer(State, ipywidgets.VBox):
 
     def __init__(self, source: Source, traits: dict[str, Any]) -> None:
         super().__init__(source, _dom_classes=["prox-explorer"])
-        self._scene: Scene | None = None
+        self._has_drawn = False
         self._awaiting_picture: list[DisplayHandle] = []
         try:
             for name, value in traits.items():
@@ -95,7 +95,7 @@ class Explorer(State, ipywidgets.VBox):
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until the background work is done, and raise its error if it had one."""
-        self._result(timeout)
+        self._worker.wait(timeout)
         self._sampler.wait(timeout)
 
     def snapshot(self) -> Figure:
@@ -123,13 +123,8 @@ class Explorer(State, ipywidgets.VBox):
         for widget in list(widgets_of(parts)):
             widget.close()
 
-    def _result(self, timeout: float | None = None) -> Scene:
-        self._worker.wait(timeout)
-        if self._scene is None or self._scene.settings is not self._latest:
-            if self.comm is not None:
-                return self._result(timeout)  # the browser asked for more just as the work ended
-            raise RuntimeError("the explorer was closed before it had this result")
-        return self._scene
+    def _result(self) -> Scene:
+        return self._worker.wait()
 
     @remember
     def _recut(self, model: proxcore.ProximityClustering, count: int) -> proxcore.ProximityClustering:
@@ -139,7 +134,7 @@ class Explorer(State, ipywidgets.VBox):
         self._latest = settings
         self._worker.submit(functools.partial(self._update, settings), settings.slow_part)
 
-    def _update(self, settings: Settings) -> None:
+    def _update(self, settings: Settings) -> Scene:
         try:
             scene = self._analysis.scene(settings)
             self._panel.draw_views(scene)
@@ -147,7 +142,7 @@ class Explorer(State, ipywidgets.VBox):
             self._panel.fail(error)
             self._panel.draw_controls(settings, None)
             raise
-        self._scene = scene
+        self._has_drawn = True
         # Showing older values would pull a slider out of the user's hand.
         if settings is self._latest:
             self._panel.draw_controls(settings, scene)
@@ -157,6 +152,7 @@ class Explorer(State, ipywidgets.VBox):
             self._awaiting_picture.pop().update(self._bundle(scene), raw=True)
         if settings.n_clusters is not None:
             scene.cut.tree.boundaries(n_clusters=settings.n_clusters)  # raises if there are fewer
+        return scene
 
     def _report_sampling(self, doing: str, fraction: float | None, error: Exception | None) -> None:
         if self._worker.error is None:
@@ -184,7 +180,7 @@ class Explorer(State, ipywidgets.VBox):
     @property
     def _ipython_display_(self) -> Any:
         """For a large input, show the panel and its progress now, and add the picture later."""
-        if self._scene is not None or self.source.frame.size <= _QUICK_CELLS or not get_ipython():
+        if self._has_drawn or self.source.frame.size <= _QUICK_CELLS or not get_ipython():
             raise AttributeError("_ipython_display_")
         return lambda: self._awaiting_picture.append(display(self._bundle(None), raw=True, display_id=True))
 

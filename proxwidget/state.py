@@ -63,9 +63,8 @@ class Settings(NamedTuple):
 
 
 class _Checked(traitlets.TraitType):
-    """A trait that State's validators check and convert."""
+    """A trait that State's validators check and convert; with allow_none, None would skip them."""
 
-    allow_none = True
     default_value = None
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Hashable
+from typing import Any
 
 import proxcore
 
-Job = Callable[[], None]
+Job = Callable[[], Any]
 
 
 class _Superseded(BaseException):
@@ -30,6 +31,7 @@ class Worker:
         self._running_key: Hashable = None
         self._thread: threading.Thread | None = None
         self.error: Exception | None = None
+        self._result: Any = None
         self._closed = False
 
     def submit(self, job: Job, key: Hashable) -> None:
@@ -47,21 +49,22 @@ class Worker:
             raise _Superseded
         self._report(text, fraction, None)
 
-    def wait(self, timeout: float | None = None) -> None:
-        """Block until no work is left, then raise the last job's error if it had one."""
+    def wait(self, timeout: float | None = None) -> Any:
+        """Block until no work is left; return the last job's result or raise its error."""
         with self._changed:
             if not self._changed.wait_for(lambda: self._thread is None, timeout):
                 raise TimeoutError(f"the explorer is still working after {timeout} s")
             if self.error is not None:
-                raise self.error.with_traceback(None)
+                raise self.error
+            return self._result
 
     def close(self) -> None:
         with self._changed:
             self._closed, self._waiting = True, None
             thread = self._thread
-        if thread not in (None, threading.current_thread()):
-            assert thread is not None
+        if thread is not None:
             thread.join()
+            self.error = RuntimeError("the explorer was closed before it had this result")
 
     def _work(self) -> None:
         while True:
@@ -75,7 +78,7 @@ class Worker:
             self.error = None
             try:
                 with proxcore.monitor(self.progress):
-                    job()
+                    self._result = job()
             except _Superseded:
                 continue
             except Exception as error:
