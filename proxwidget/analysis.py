@@ -54,7 +54,8 @@ class Scene:
 
     @property
     def view(self) -> Box:
-        return self.settings.view or self.plane.home
+        start = self.settings.start
+        return self.settings.view or (self.plane.home_with(start) if start else self.plane.home)
 
     @property
     def is_consensus(self) -> bool:
@@ -126,7 +127,9 @@ class Analysis:
         return model.fit(rows.table, **source.fit_arguments(rows.kept, columns))
 
     @remember
-    def _fit_positions(self, field: proxcore.Field, bandwidth: float) -> proxcore.ProximityClustering:
+    def _fit_positions(
+        self, field: proxcore.Field, bandwidth: float
+    ) -> proxcore.ProximityClustering:
         self._announce("Clustering")
         model = proxcore.ProximityClustering(**self._source.options, bandwidth=bandwidth)
         return model.fit(field.positions, sample_weight=field.masses)
@@ -137,14 +140,20 @@ class Analysis:
         if field is None:
             assert rows.table is not None
             named = self._source.names is not None or len(rows.kept) < self._source.n_rows
-            return experiment.paper_field(rows.table.to_numpy(), names=rows.table.index if named else None)
+            return experiment.paper_field(
+                rows.table.to_numpy(), names=rows.table.index if named else None
+            )
         if not edits:
             return field
         wells = np.column_stack([field.positions, field.masses, field.scales, field.angles])
         for well in edits:
             wells[well.row] = well[1:]
         return proxcore.Field(
-            wells[:, :2], masses=wells[:, 2], scales=wells[:, 3:5], angles=wells[:, 5], names=field.names
+            wells[:, :2],
+            masses=wells[:, 2],
+            scales=wells[:, 3:5],
+            angles=wells[:, 5],
+            names=field.names,
         )
 
     @remember

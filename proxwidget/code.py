@@ -38,7 +38,11 @@ def write(source: Source, scene: Scene, data: str) -> str:
             chosen = "" if columns == source.own_columns else f"[:, {columns}]"
             lines += [f"{table} = np.asarray({data}){chosen}"]
         if dropped:
-            numbers = f"{table}.to_numpy(float, na_value=np.nan)" if source.is_pandas else f"{table}.astype(float)"
+            numbers = (
+                f"{table}.to_numpy(float, na_value=np.nan)"
+                if source.is_pandas
+                else f"{table}.astype(float)"
+            )
             lines += [f"{keep} = np.isfinite({numbers}).all(axis=1)", f"{table} = {table}[{keep}]"]
 
     explicit = data
@@ -81,7 +85,12 @@ def write(source: Source, scene: Scene, data: str) -> str:
     if source.is_pandas:
         lines += [f'labels = pd.Series(labels, {data}.index, name="cluster")']
     body = "\n".join(lines)
-    imports = {"np.": "numpy as np", "pd.": "pandas as pd", "proxcore.": "proxcore", "proxcore.experiment.": "proxcore.experiment"}
+    imports = {
+        "np.": "numpy as np",
+        "pd.": "pandas as pd",
+        "proxcore.": "proxcore",
+        "proxcore.experiment.": "proxcore.experiment",
+    }
     header = [f"import {module}" for use, module in imports.items() if use in body]
     return "\n".join([*header, "", body, ""]).lstrip()
 
@@ -103,14 +112,20 @@ def _fit_arguments(source: Source, scene: Scene, data: str, kept: str) -> str:
     values = source.fit_arguments(scene.rows.kept, scene.settings.columns or ())
     written = {name: repr(value.tolist()) for name, value in values.items()}
     if (column := source.roles["sample_weight"]) in source.own_columns:
-        cells = f"{data}[{_plain(column)!r}].to_numpy()" if source.is_frame else f"np.asarray({data})[:, {column}]"
+        cells = (
+            f"{data}[{_plain(column)!r}].to_numpy()"
+            if source.is_frame
+            else f"np.asarray({data})[:, {column}]"
+        )
         written["sample_weight"] = cells + kept
     return "".join(f", {name}={value}" for name, value in written.items())
 
 
 def _parameters(model: proxcore.ProximityClustering, base: proxcore.ProximityClustering) -> str:
     usual = base.get_params()
-    return _arguments({name: value for name, value in model.get_params().items() if value != usual[name]})
+    return _arguments(
+        {name: value for name, value in model.get_params().items() if value != usual[name]}
+    )
 
 
 def _arguments(values: dict[str, Any]) -> str:

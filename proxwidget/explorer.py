@@ -127,7 +127,9 @@ class Explorer(State, ipywidgets.VBox):
         return self._worker.wait()
 
     @remember
-    def _recut(self, model: proxcore.ProximityClustering, count: int) -> proxcore.ProximityClustering:
+    def _recut(
+        self, model: proxcore.ProximityClustering, count: int
+    ) -> proxcore.ProximityClustering:
         return model if model.n_clusters_ == count else model.recut(count)
 
     def _submit(self, settings: Settings) -> None:
@@ -147,7 +149,9 @@ class Explorer(State, ipywidgets.VBox):
         if settings is self._latest:
             self._panel.draw_controls(settings, scene)
         view = self._panel.probability
-        self._sampler.submit(functools.partial(view.draw, scene), (scene.field, view.needs_ensemble(scene)))
+        self._sampler.submit(
+            functools.partial(view.draw, scene), (scene.field, view.needs_ensemble(scene))
+        )
         while self._awaiting_picture:
             self._awaiting_picture.pop().update(self._bundle(scene), raw=True)
         if settings.n_clusters is not None:
@@ -182,7 +186,9 @@ class Explorer(State, ipywidgets.VBox):
         """For a large input, show the panel and its progress now, and add the picture later."""
         if self._has_drawn or self.source.frame.size <= _QUICK_CELLS or not get_ipython():
             raise AttributeError("_ipython_display_")
-        return lambda: self._awaiting_picture.append(display(self._bundle(None), raw=True, display_id=True))
+        return lambda: self._awaiting_picture.append(
+            display(self._bundle(None), raw=True, display_id=True)
+        )
 
 
 def explore(
@@ -235,4 +241,11 @@ def explore(
         traits |= {"bandwidth": data.bandwidth, "standardize": data.standardize}
     traits |= options
     # Settings lists first the traits whose change resets others, such as the columns.
-    return Explorer(source, {name: traits[name] for name in Settings._fields if name in traits and (traits[name] is not None or name == "columns")})
+    return Explorer(
+        source,
+        {
+            name: traits[name]
+            for name in Settings._fields
+            if name in traits and (traits[name] is not None or name == "columns")
+        },
+    )

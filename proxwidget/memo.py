@@ -11,7 +11,9 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 def _same(old: object, new: object) -> bool:
     # Arrays and results are immutable here, so identity settles them without reading them.
-    return old is new or (isinstance(new, int | float | str | tuple) and type(old) is type(new) and old == new)
+    return old is new or (
+        isinstance(new, int | float | str | tuple) and type(old) is type(new) and old == new
+    )
 
 
 def remember(method: Method) -> Method:

@@ -9,7 +9,7 @@ import ipywidgets
 
 from . import markup
 from .analysis import Scene
-from .controls.binding import button, show, switch
+from .binding import button, show, switch
 from .controls.data import DataForm
 from .controls.messages import Status, Summary
 from .controls.point import PointForm
@@ -23,7 +23,11 @@ from .views.probability import ProbabilityView
 from .views.tree import TreeView
 
 _READINGS = [
-    ("Consensus of curves", "consensus", "One tree pooled from several curves: the better clusters"),
+    (
+        "Consensus of curves",
+        "consensus",
+        "One tree pooled from several curves: the better clusters",
+    ),
     ("One curve, paper’s rule", "curve", "This curve alone, split at its lowest minima"),
 ]
 _TABS = [
@@ -36,7 +40,11 @@ _TABS = [
 
 class Panel:
     def __init__(
-        self, state: State, status: Status, announce: Callable[[str], None], save: Callable[[str], None]
+        self,
+        state: State,
+        status: Status,
+        announce: Callable[[str], None],
+        save: Callable[[str], None],
     ) -> None:
         self.landscape = Landscape(state)
         self.tree, self.curve, self.guidance = TreeView(state), CurveView(state), Guidance(state)
@@ -57,7 +65,9 @@ class Panel:
         }
         if self.point is not None:
             self._pages["point"] = self.point.box
-        self._tabs = switch(state, "tab", [tab for tab in _TABS if tab[1] in self._pages], "prox-tabs")
+        self._tabs = switch(
+            state, "tab", [tab for tab in _TABS if tab[1] in self._pages], "prox-tabs"
+        )
         self._page = markup.stack(self._pages["tree"], css="prox-fill")
         header = markup.row(
             self.summary.headline,
@@ -123,5 +133,7 @@ def widgets_of(root: object) -> Iterator[ipywidgets.Widget]:
             waiting += part
         elif isinstance(part, dict):
             waiting += part.values()
-        elif type(part).__module__.startswith(("proxwidget.views", "proxwidget.controls", __name__)):
+        elif type(part).__module__.startswith(
+            ("proxwidget.views", "proxwidget.controls", __name__)
+        ):
             waiting += vars(part).values()

@@ -76,7 +76,9 @@ class Plane:
         lower, upper = np.quantile(sample, [0.05, 0.95], axis=0, method="nearest")
         reach = np.where(upper > lower, 20 * (upper - lower), np.inf)
         if np.any(low < lower - reach) or np.any(high > upper + reach):
-            near = np.all((self.points > lower - reach / 10) & (self.points < upper + reach / 10), 1)
+            near = np.all(
+                (self.points > lower - reach / 10) & (self.points < upper + reach / 10), 1
+            )
             low, high = self.points[near].min(axis=0), self.points[near].max(axis=0)
         span = (high - low) * (1 + 2 * _MARGIN)
         # A direction with no spread, bar rounding, borrows the other's.
@@ -86,6 +88,16 @@ class Plane:
             span = per_pixel.max() * np.array(PLOT_SIZE)
         centre = (low + high) / 2
         return Box(*np.column_stack([centre - span / 2, centre + span / 2]).ravel().tolist())
+
+    def home_with(self, start: tuple[float, ...]) -> Box:
+        """The opening view, widened to take in a start that lies a little outside it."""
+        edges = np.reshape(self.home, (2, 2))
+        centre, half = edges.mean(axis=1), np.ptp(edges, axis=1) / 2
+        factor = np.abs((self.project(np.array(start)) - centre) / half)[: self.n_dims].max()
+        if not 1 < factor < 3:
+            return self.home
+        half *= 1.04 * factor
+        return Box(*np.column_stack([centre - half, centre + half]).ravel().tolist())
 
 
 def plane_of(positions: NDArray, names: list[str], shown: tuple[int, int] | None) -> Plane:

@@ -58,7 +58,9 @@ class Source:
         self.is_frame = self.is_pandas or hasattr(data, "get_columns")
         self.frame = self._read()
         self.n_rows = len(self.frame)
-        self.is_editable = self.field is not None and data.n_dims == 2 and self.n_rows <= MAX_EDITABLE
+        self.is_editable = (
+            self.field is not None and data.n_dims == 2 and self.n_rows <= MAX_EDITABLE
+        )
         if self.is_frame:
             choice = tables.choose_features(self.frame)
             self.numeric, self.left_out = choice.columns, dict(choice.left_out)
@@ -82,13 +84,22 @@ class Source:
                 tables.read_table(data)  # for its message
             if self.is_pandas:
                 return data.copy()
-            return pd.DataFrame({each.name: list(each) if each.dtype.is_nested() else each.to_numpy() for each in data.get_columns()})
+            return pd.DataFrame(
+                {
+                    each.name: list(each) if each.dtype.is_nested() else each.to_numpy()
+                    for each in data.get_columns()
+                }
+            )
         if self.is_table:
             return pd.DataFrame(tables.read_table(data).values, copy=False)
         if self.model is not None and not hasattr(self.model, "field_"):
             raise ValueError("the model is not fitted: call its fit(X), or explore X itself")
         field = data if self.model is None else self.model.field_
-        return pd.DataFrame(field.positions, index=field.names and list(field.names), columns=self._dimensions(field))
+        return pd.DataFrame(
+            field.positions,
+            index=field.names and list(field.names),
+            columns=self._dimensions(field),
+        )
 
     def _dimensions(self, field: proxcore.Field) -> list:
         if self.model is None:
@@ -139,7 +150,9 @@ class Source:
         if not columns:
             raise ValueError(f"no column holds numbers: {text.reasons(self.left_out)}")
         cells = self.frame[list(columns)]
-        cells = cells.astype({c: object for c, kind in cells.dtypes.items() if kind.kind not in "iuf"})
+        cells = cells.astype(
+            {c: object for c, kind in cells.dtypes.items() if kind.kind not in "iuf"}
+        )
         gaps = (cells.isna() | (cells == np.inf) | (cells == -np.inf)).to_numpy(dtype=bool)
         # Filling the gaps first lets a stray word be reported with its row in the whole frame.
         values = tables.read_table(cells.mask(gaps, 0) if gaps.any() else cells).values

@@ -9,8 +9,8 @@ import ipywidgets
 
 from .. import markup, text
 from ..analysis import Scene
+from ..binding import bind, on_input, show
 from ..state import Settings, State
-from .binding import bind, on_input, show
 
 _PARAMETERS = ("μ₁", "μ₂", "c₁", "c₂")
 
@@ -39,12 +39,17 @@ class DataForm:
         sections = []
         if source.is_table:
             options = markup.stack(self._standardize, self._drop)
-            sections += [_heading("Cluster on"), markup.row(self._features, options, css="prox-grid")]
+            sections += [
+                _heading("Cluster on"),
+                markup.row(self._features, options, css="prox-grid"),
+            ]
         elif source.model is not None:
             sections += [self._standardize]
         shown = markup.row(*self._axes, self._color, self._classes, css="prox-grid")
         sections += [_heading("Show"), shown]
-        experiment = markup.stack(_heading("The paper’s experiment"), self._experiment, self._assigning)
+        experiment = markup.stack(
+            _heading("The paper’s experiment"), self._experiment, self._assigning
+        )
         markup.visible(experiment, source.is_table and len(self._offered) >= len(_PARAMETERS))
         self.box = markup.stack(*sections, experiment, css="prox-form")
 

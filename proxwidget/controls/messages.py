@@ -6,9 +6,9 @@ import ipywidgets
 
 from .. import markup, text
 from ..analysis import Scene
+from ..binding import button
 from ..source import MissingValues, Source
 from ..state import State
-from .binding import button
 
 
 class Summary:
@@ -59,15 +59,21 @@ def _columns_used(source: Source, scene: Scene) -> str:
         return f"The paper’s experiment: positions from {mu_1} and {mu_2}, scales from {c_1} and {c_2}."
     if source.field is not None:
         if scene.is_consensus:
-            return "The consensus keeps the positions and masses, and shapes the wells from the data."
+            return (
+                "The consensus keeps the positions and masses, and shapes the wells from the data."
+            )
         return "Each point has its own well; the bandwidth multiplies its scales."
     used = text.some(map(text.column, scene.dimensions))
     words = f"Using {used}{', standardised' * settings.standardize}."
     left_out = {c: why for c, why in source.left_out.items() if c not in (settings.columns or ())}
     if source.is_table:
-        left_out |= {c: "it is constant" for c in settings.columns or () if c not in scene.dimensions}
+        left_out |= {
+            c: "it is constant" for c in settings.columns or () if c not in scene.dimensions
+        }
     # A column of numbers that is left out surprises more than one of text.
-    left_out = dict(sorted(left_out.items(), key=lambda item: source.frame[item[0]].dtype.kind not in "iuf"))
+    left_out = dict(
+        sorted(left_out.items(), key=lambda item: source.frame[item[0]].dtype.kind not in "iuf")
+    )
     return f"{words} Left out: {text.reasons(left_out)}." if left_out else words
 
 

@@ -8,8 +8,8 @@ import math
 import ipywidgets
 
 from .. import markup, text
+from ..binding import button, on_input, show
 from ..state import Settings, State
-from .binding import button, on_input, show
 
 _REACH = 1.5  # decades on either side of the point's first value
 
@@ -28,7 +28,9 @@ class PointForm:
         for name, slider in self._sliders.items():
             slider.continuous_update = False
             on_input(slider, functools.partial(self._edit, name)).add_class(f"prox-{name}")
-        self._undo = button("Undo all changes", lambda: state.set_trait("edits", ()), "Restore the field")
+        self._undo = button(
+            "Undo all changes", lambda: state.set_trait("edits", ()), "Restore the field"
+        )
         self._well = markup.stack(*self._sliders.values())
         self.box = markup.stack(self._title, self._well, self._undo, css="prox-form")
 
@@ -50,7 +52,11 @@ class PointForm:
             else:
                 centre = round(math.log10(value))
                 # Widened first, since the slider checks each end against the other.
-                show(slider, min=min(slider.min, centre - _REACH), max=max(slider.max, centre + _REACH))
+                show(
+                    slider,
+                    min=min(slider.min, centre - _REACH),
+                    max=max(slider.max, centre + _REACH),
+                )
                 show(slider, min=centre - _REACH, max=centre + _REACH, value=value)
 
     def _edit(self, parameter: str, value: float) -> None:
@@ -60,4 +66,6 @@ class PointForm:
         well = well._replace(**{parameter: math.radians(value) if parameter == "angle" else value})  # type: ignore[arg-type]
         with self._state.one_request():
             self._state.show_shapes = True
-            self._state.edit(well.row, mass=well.mass, scales=(well.scale_1, well.scale_2), angle=well.angle)
+            self._state.edit(
+                well.row, mass=well.mass, scales=(well.scale_1, well.scale_2), angle=well.angle
+            )

@@ -8,8 +8,8 @@ import ipywidgets
 
 from .. import markup
 from ..analysis import Scene
+from ..binding import bind, on_input, show
 from ..state import State
-from .binding import bind, on_input, show
 
 _USUAL_CLUSTERS = 30
 _USUAL_DEPTH = 12
@@ -38,7 +38,9 @@ class Sliders:
         }
         for trait, slider in sliders.items():
             bind(slider, state, trait).add_class(f"prox-{trait}")
-        on_input(self._play, lambda frame: state.set_trait("step", round(frame * self._steps_a_frame)))
+        on_input(
+            self._play, lambda frame: state.set_trait("step", round(frame * self._steps_a_frame))
+        )
         self.box = markup.row(*sliders.values(), self._play, css="prox-sliders")
 
     def draw(self, scene: Scene) -> None:

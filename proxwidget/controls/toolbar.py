@@ -5,8 +5,8 @@ from __future__ import annotations
 import ipywidgets
 
 from .. import markup
+from ..binding import bind, button, show, switch
 from ..state import Settings, State
-from .binding import bind, button, show, switch
 
 
 class Toolbar:

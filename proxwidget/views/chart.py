@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
+from ..binding import show
 from ..raster import BLANK, Box
 
 # The notebook's theme decides these colours, so the kernel need not know which theme is on.
@@ -44,8 +45,8 @@ class Chart:
         return Box(self.x.min, self.x.max, self.y.min, self.y.max)
 
     def show(self, box: Box) -> None:
-        update(self.x, min=float(box.left), max=float(box.right))
-        update(self.y, min=float(box.bottom), max=float(box.top))
+        show(self.x, min=float(box.left), max=float(box.right))
+        show(self.y, min=float(box.bottom), max=float(box.top))
 
     def add(self, kind: type, **traits: Any) -> Any:
         mark = kind(**{"scales": self._scales, **traits})
@@ -83,26 +84,21 @@ class Picture:
 
     def __init__(self, chart: Chart, *, pixelated: bool = False) -> None:
         self._spare = ipywidgets.Image(value=BLANK)
-        self.mark = chart.add(bqplot.Image, image=ipywidgets.Image(value=BLANK), pixelated=pixelated)
+        self.mark = chart.add(
+            bqplot.Image, image=ipywidgets.Image(value=BLANK), pixelated=pixelated
+        )
 
     def show(self, png: bytes, box: Box) -> None:
         shown, self._spare = self._spare, self.mark.image
         shown.value = png
-        update(self.mark, image=shown, x=np.array(box[:2], float), y=np.array(box[2:], float))
-
-
-def update(widget: ipywidgets.Widget, **traits: Any) -> None:
-    """Send several traits in one message, so that the browser never draws half a change."""
-    with widget.hold_sync():
-        for name, value in traits.items():
-            setattr(widget, name, value)
+        show(self.mark, image=shown, x=np.array(box[:2], float), y=np.array(box[2:], float))
 
 
 def place(mark: bqplot.Mark, points: ArrayLike, **traits: Any) -> None:
     """Move a mark to points of shape (..., 2). Infinite values become gaps."""
     points = np.asarray(points, dtype=float)
     points = np.where(np.isfinite(points), points, np.nan) if points.size else np.empty((0, 2))
-    update(mark, x=points[..., 0], y=points[..., 1], **traits)
+    show(mark, x=points[..., 0], y=points[..., 1], **traits)
 
 
 def joined(paths: np.ndarray) -> np.ndarray:
@@ -112,5 +108,7 @@ def joined(paths: np.ndarray) -> np.ndarray:
 
 def whole_ticks(low: float, high: float, most: int) -> np.ndarray:
     """Round whole numbers for an axis that counts."""
-    ticks = MaxNLocator(most, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1).tick_values(low, high)
+    ticks = MaxNLocator(most, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1).tick_values(
+        low, high
+    )
     return np.array([tick for tick in ticks if low <= tick <= high], dtype=float)

@@ -10,19 +10,20 @@ import proxcore
 
 from .. import markup, raster, text
 from ..analysis import Cut, Scene
+from ..binding import show
 from ..memo import remember
 from ..plane import PLOT_SIZE, Plane
 from ..raster import Box
 from ..source import MAX_EDITABLE, Rows, Source
 from . import coloring
-from .chart import INK, PAPER, Chart, Picture, place, update
+from .chart import INK, PAPER, Chart, Picture, place
 from .coloring import Coloring
 
 _MAX_MARKS = MAX_EDITABLE  # only a mark can be dragged
 _MAX_TARGETS = 1024
 _MAX_NAMED = 30
 _MAX_RINGS = 60
-_FADED = 0.22
+_FADED = 0.28
 _CARD_COLUMNS = 12
 
 
@@ -49,7 +50,9 @@ class Cloud:
     def draw(self, scene: Scene) -> None:
         self._scene = scene
         plane, color = scene.plane, scene.settings.color
-        colors = self._by_cluster(scene.cut) if color is None else self._by_column(scene.rows, color)
+        colors = (
+            self._by_cluster(scene.cut) if color is None else self._by_column(scene.rows, color)
+        )
         self.legend.value = colors.legend
         faded = self._faded(scene.curve, scene.step, scene.selected)
         if len(plane.points) <= _MAX_MARKS:
@@ -92,7 +95,9 @@ class Cloud:
     @remember
     def _draw_picture(self, plane: Plane, view: Box, colors: Coloring, faded: NDArray) -> None:
         n_colors = len(colors.colors)
-        codes = np.append(colors.codes + faded.view(np.uint8) * np.uint8(n_colors), np.uint8(2 * n_colors))
+        codes = np.append(
+            colors.codes + faded.view(np.uint8) * np.uint8(n_colors), np.uint8(2 * n_colors)
+        )
         shades = [raster.rgba(colors.colors, alpha) for alpha in (1.0, _FADED)]
         png = raster.png(codes[self._cover(plane, view)], np.vstack([*shades, np.zeros(4)]))
         self._picture.mark.visible = True
@@ -102,13 +107,17 @@ class Cloud:
     def _cover(self, plane: Plane, view: Box) -> NDArray:
         self.target_rows, in_view, _ = raster.delegates(plane.points, view, _MAX_TARGETS)
         place(self.targets, plane.points[self.target_rows], opacities=np.zeros(1), default_size=130)
-        radius = float(np.interp(np.log10(len(in_view) + 1), [2.5, 3.7, 5, 5.7], [5.2, 3.2, 1.5, 1]))
+        radius = float(
+            np.interp(np.log10(len(in_view) + 1), [2.5, 3.7, 5, 5.7], [5.2, 3.2, 1.5, 1])
+        )
         return raster.cover(plane.points, view, (2 * PLOT_SIZE[0], 2 * PLOT_SIZE[1]), radius)
 
     @remember
     def _draw_rings(self, plane: Plane, selected: NDArray) -> None:
         ringed = selected if len(selected) <= _MAX_RINGS else selected[:0]
-        place(self._rings, plane.points[ringed], default_size=2 * _mark_size(len(plane.points)) + 20)
+        place(
+            self._rings, plane.points[ringed], default_size=2 * _mark_size(len(plane.points)) + 20
+        )
 
     @remember
     def _draw_names(self, plane: Plane, rows: Rows) -> None:
@@ -136,7 +145,7 @@ class Cloud:
             columns = sorted(source.frame.columns, key=set(source.features).__contains__)
             cells = [(each, source.frame[each].iloc[row]) for each in columns[:_CARD_COLUMNS]]
         facts += [(text.cell(text.column(name)), text.cell(value)) for name, value in cells]
-        update(self._card, value=markup.card(title, facts))
+        show(self._card, value=markup.card(title, facts))
 
 
 def _mark_size(n_points: int) -> int:

@@ -40,7 +40,10 @@ def by_column(values: pd.Series) -> Coloring:
     if is_categorical(values):
         codes, classes = categories(values)
         colors = [*_CLASS_COLORS, _GREY]
-        entries = [(color, text.cell(each, 14)) for color, each in zip(_CLASS_COLORS, classes, strict=False)]
+        entries = [
+            (color, text.cell(each, 14))
+            for color, each in zip(_CLASS_COLORS, classes, strict=False)
+        ]
         codes = np.where((codes < 0) | (codes >= len(_CLASS_COLORS)), len(_CLASS_COLORS), codes)
         return Coloring(codes.astype(np.uint8), colors, _legend(entries, name, len(classes)))
     numbers = values.to_numpy(dtype=float, na_value=np.nan)
@@ -66,4 +69,6 @@ def categories(values: pd.Series) -> tuple[NDArray, pd.Index]:
 def _legend(entries: list[tuple[str, str]], lead: str, total: int) -> str:
     widths = np.cumsum([len(label) + 4 for _, label in entries]) + len(lead)
     fitting = int(np.count_nonzero(widths <= _LEGEND_WIDTH))
-    return markup.legend(entries[:fitting], lead, f"+{total - fitting:,}" if total > fitting else "")
+    return markup.legend(
+        entries[:fitting], lead, f"+{total - fitting:,}" if total > fitting else ""
+    )

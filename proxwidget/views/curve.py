@@ -67,8 +67,10 @@ class CurveView:
         box = Box(0.5, len(values) + 0.5, low - 0.16 * room, high + 0.07 * room)
         self.chart.show(box)
         self.chart.x_axis.tick_values = whole_ticks(1, 0.97 * len(values) + 0.5, 6)
-        self.chart.y_axis.tick_values = whole_ticks(box.bottom, box.top, 4)
-        place(self._line, _vertices(curve, steps, box), stroke_width=1 if len(values) < 2000 else 0.5)
+        self.chart.y_axis.tick_values = whole_ticks(box.bottom, box.top, 6)
+        place(
+            self._line, _vertices(curve, steps, box), stroke_width=1 if len(values) < 2000 else 0.5
+        )
         minima = curve.minima
         lowest = minima[np.argsort(values[minima])[:_MAX_MINIMA]]
         place(self._minima, _vertices(curve, lowest, box) - [0, 0.08 * room])

@@ -11,12 +11,13 @@ from proxcore import experiment
 
 from .. import markup, text
 from ..analysis import Scene
+from ..binding import show
 from ..memo import remember
 from ..raster import Box
 from ..source import Rows
 from ..state import State
 from . import coloring
-from .chart import ACCENT, Chart, place, update
+from .chart import ACCENT, Chart, place
 
 _MAX_COUNT = 20
 _MAX_DEPTH = 10
@@ -66,10 +67,12 @@ class Guidance:
         places = np.arange(1.0, len(heights) + 1)
         is_accuracy = self._trait == "depth"
         top = 1.0 if is_accuracy else float(heights.max()) or 1.0
-        self.chart.show(Box(0.4, max(len(heights), 6) + 0.6, 0, top * (1.3 if is_accuracy else 1.05)))
+        self.chart.show(
+            Box(0.4, max(len(heights), 6) + 0.6, 0, top * (1.3 if is_accuracy else 1.05))
+        )
         stride = 1 + (len(heights) - 1) // _MAX_COUNT
-        update(self.chart.x_axis, label=x_label, tick_values=places[stride - 1 :: stride])
-        update(self.chart.y_axis, label=y_label, tick_values=np.array([0, top]), tick_format=".2~g")
+        show(self.chart.x_axis, label=x_label, tick_values=places[stride - 1 :: stride])
+        show(self.chart.y_axis, label=y_label, tick_values=np.array([0, top]), tick_format=".2~g")
         colors = [ACCENT if at == current else _IDLE for at in places]
         tops = np.column_stack([places, heights])
         place(self._bars, tops, colors=colors)

@@ -11,6 +11,7 @@ import proxcore
 
 from .. import markup, raster, text
 from ..analysis import Scene
+from ..binding import on_input
 from ..memo import remember
 from ..plane import PLOT_SIZE, Plane
 from ..raster import Box
@@ -56,15 +57,14 @@ class Landscape:
         self.cloud.targets.on_element_click(self._point_clicked)
         self.cloud.targets.on_drag_end(self._point_dropped)
         self._net.observe(self._lassoed, "selected")
-        self._is_showing = False
         self._seen: Box | None = None
         for scale in (chart.x, chart.y):
-            scale.observe(self._zoomed, ["min", "max"])
+            on_input(scale, self._zoomed, ["min", "max"])
 
     def draw(self, scene: Scene) -> None:
         self._scene = scene
         settings, plane = scene.settings, scene.plane
-        self._show(settings.view, plane)
+        self._show(scene.view, settings.view)
         self._arm(settings.tool)
         self.chart.x_axis.label, self.chart.y_axis.label = plane.labels
         probabilistic = settings.tab == "probabilities"
@@ -79,12 +79,11 @@ class Landscape:
         self.caption.say(self._explain(scene) + self._outside(plane))
 
     @remember
-    def _show(self, view: Box | None, plane: Plane) -> None:
+    def _show(self, view: Box, asked: Box | None) -> None:
         # A view that came from the mouse is already shown, and the mouse may have moved on.
-        if view is None or (view == self._state.view and view != self._seen):
-            self._seen, self._is_showing = None, True
-            self.chart.show(view or plane.home)
-            self._is_showing = False
+        if asked == self._state.view and (asked is None or asked != self._seen):
+            self._seen = None
+            self.chart.show(view)
 
     @remember
     def _arm(self, tool: str) -> None:
@@ -93,7 +92,11 @@ class Landscape:
 
     @remember
     def _draw_start(
-        self, field: proxcore.Field, plane: Plane, curve: proxcore.ProximityCurve, start: tuple | None
+        self,
+        field: proxcore.Field,
+        plane: Plane,
+        curve: proxcore.ProximityCurve,
+        start: tuple | None,
     ) -> None:
         first = plane.points[curve.order[:1]]
         path = first
@@ -183,8 +186,8 @@ class Landscape:
         self._state.selection = self._scene.rows.kept[in_view[np.isin(knot_of, change["new"])]]
         self._lasso.reset()
 
-    def _zoomed(self, _change: dict) -> None:
+    def _zoomed(self, _edge: float) -> None:
         box = self.chart.box
-        if not self._is_showing and box.left < box.right and box.bottom < box.top:
+        if box.left < box.right and box.bottom < box.top:
             self._seen = box
             self._state.view = box

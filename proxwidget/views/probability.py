@@ -17,12 +17,13 @@ from proxcore import palette
 
 from .. import markup, raster, text
 from ..analysis import Cut, Scene
+from ..binding import show
 from ..memo import remember
 from ..plane import PLOT_SIZE, Plane
 from ..raster import Box
 from ..source import Rows
 from ..state import State
-from .chart import Chart, Picture, place, update
+from .chart import Chart, Picture, place
 from .landscape import Landscape
 
 UNASKED_POINTS = 2000
@@ -48,21 +49,24 @@ class ProbabilityView:
         self._firsts = Chart("firsts")
         self._firsts.y_axis.label, self._firsts.y_axis.num_ticks = "d", 3
         self._firsts.x_axis.label = "first point"
-        self._firsts.x_axis.tick_values = np.empty(0)
         self._bars = self._firsts.add(bqplot.Bars, padding=0.25)
         self._first_names = self._firsts.words(y_offset=9, apply_clip=False)
 
         self._matrix_title = markup.Line("prox-title")
         self._matrix = Chart("matrix", bottom=18)
+        for axis in (self._matrix.x_axis, self._matrix.y_axis, self._firsts.x_axis):
+            show(axis, tick_values=np.zeros(1), tick_style={"display": "none"})
         for axis in (self._matrix.x_axis, self._matrix.y_axis):
-            update(axis, label="points in tree order", tick_values=np.empty(0), label_offset="12px")
+            show(axis, label="points in tree order", label_offset="14px")
         self._cells = Picture(self._matrix, pixelated=True)
         ramp = f"linear-gradient(90deg,transparent,{_SHARED});width:80px;border-radius:2px"
         key = markup.legend([(ramp, "0 to 1")], "Probability", "The top strip shows the clusters.")
         self._charts = markup.stack(
             markup.stack(self._firsts_title, self._firsts.figure, css="prox-minor"),
             self._matrix_title,
-            markup.row(self._matrix.figure, ipywidgets.HTML(key, _dom_classes=["prox-legend", "prox-key"])),
+            markup.row(
+                self._matrix.figure, ipywidgets.HTML(key, _dom_classes=["prox-legend", "prox-key"])
+            ),
             css="prox-fill",
         )
         self._why_asked = markup.Line("prox-wrap")
@@ -155,7 +159,9 @@ class ProbabilityView:
             text=np.array([text.cell(word, 6) for word in words]),
         )
         which = f"top {len(top)} of {len(reached):,}" if len(top) < len(reached) else "all"
-        self._firsts_title.say(f"share d of {len(ensemble.starts):,} random starts ({which})", "First points:")
+        self._firsts_title.say(
+            f"share d of {len(ensemble.starts):,} random starts ({which})", "First points:"
+        )
         return top
 
     @remember
@@ -175,7 +181,7 @@ class ProbabilityView:
         code_of = len(_TINTS) + np.arange(field.n_points) % 5
         code_of[tinted] = np.arange(len(tinted))
         greys = [raster.rgba([_OTHER], alpha) for alpha in (0.02, 0.26, 0.1, 0.34, 0.18)]
-        shades = np.vstack([raster.rgba(_TINTS, 0.5), *greys])
+        shades = np.vstack([raster.rgba(_TINTS, 0.4), *greys])
         self._landscape.basins.show(raster.png(code_of[firsts], shades), view)
 
     @remember
@@ -191,7 +197,9 @@ class ProbabilityView:
         strip = _LEVELS + 1 + cut.color_numbers[cut.labels[rows]] % n_colors
         if len(selected):
             strip += n_colors * ~np.isin(rows, selected)
-        codes = np.vstack([np.rint(matrix[::-1] * _LEVELS), np.tile(strip, (1 + len(rows) // 25, 1))])
+        codes = np.vstack(
+            [np.rint(matrix[::-1] * _LEVELS), np.tile(strip, (1 + len(rows) // 25, 1))]
+        )
         ramp = np.repeat(raster.rgba([_SHARED]), _LEVELS + 1, axis=0)
         ramp[:, 3] = np.linspace(0, 1, _LEVELS + 1)
         shades = np.vstack([ramp, raster.rgba(palette.COLORS), raster.rgba(palette.COLORS, 0.15)])

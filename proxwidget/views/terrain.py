@@ -50,7 +50,9 @@ class Terrain:
         self.picture.show(raster.terrain(heights, _PICTURE_SIZE), view)
 
     @remember
-    def _whole(self, field: proxcore.Field, plane: Plane, view: Box) -> tuple[NDArray, float, float]:
+    def _whole(
+        self, field: proxcore.Field, plane: Plane, view: Box
+    ) -> tuple[NDArray, float, float]:
         """The grid of all points, and the levels that every step keeps, so that valleys drain."""
         grid = self._grid(field, plane, view, np.empty(0))
         low, high = np.quantile(grid, [0.04, 0.997])

@@ -11,10 +11,11 @@ from proxcore import palette
 
 from .. import markup, text
 from ..analysis import Cut, Scene
+from ..binding import show
 from ..memo import remember
 from ..raster import Box
 from ..state import State
-from .chart import ACCENT, FAINT, PAPER, Chart, place, update, whole_ticks
+from .chart import ACCENT, FAINT, PAPER, Chart, place, whole_ticks
 
 _ROOM = 26  # lines of text across the tree
 _TYPICAL_SIZE = np.array([400, 115])  # pixels; only its shape matters
@@ -31,11 +32,18 @@ class TreeView:
         chart.y_axis.tick_format = "d"
         self._triangles = chart.lines(width=0, fill="inside", close_path=True)
         self._branches = chart.lines(width=1.6)
+        self._leaves = chart.lines(width=1.6)
         self._captions = [chart.words(y_offset=offset, apply_clip=False) for offset in (8, 18)]
         self._cut = chart.lines(ACCENT, 1.4, line_style="dashed")
         chart.on_click(self._clicked)
         self._handle = chart.dots(
-            ACCENT, 130, marker="diamond", stroke=PAPER, enable_move=True, restrict_y=True, apply_clip=False
+            ACCENT,
+            130,
+            marker="diamond",
+            stroke=PAPER,
+            enable_move=True,
+            restrict_y=True,
+            apply_clip=False,
         )
         self._handle.on_drag_end(self._cut_dragged)
 
@@ -55,8 +63,9 @@ class TreeView:
         top = min(layout.begin, 0.6)
         self.chart.show(Box(-0.2, 1.04 * layout.n_rows, top, layout.end))
         ticks = whole_ticks(1, layout.end, 5)
-        update(self.chart.y_axis, label="depth" if by_depth else "clusters", tick_values=ticks)
+        show(self.chart.y_axis, label="depth" if by_depth else "clusters", tick_values=ticks)
         place(self._branches, layout.elbows(), colors=_colors(layout.edge_color))
+        place(self._leaves, layout.bars(), colors=_colors(layout.color[layout.barred]))
         fills = _colors(layout.color[layout.collapsed])
         place(self._triangles, layout.triangles(), fill_colors=fills)
         line = layout.cuts[0]
@@ -91,7 +100,9 @@ class TreeView:
             chosen[selected] = True
             before = np.append(0, np.cumsum(chosen[tree.order]))
             share = (before[layout.stop] - before[layout.start]) / (layout.stop - layout.start)
-        self._branches.opacities = np.where(share > 0, 1, 0.18).tolist()
+        opacities = np.where(share > 0, 1, 0.18)
+        self._branches.opacities = opacities.tolist()
+        self._leaves.opacities = opacities[layout.barred].tolist()
         fills = np.where(share > 0, 0.4 + 0.4 * share, 0.1)
         self._triangles.fill_opacities = fills[layout.collapsed].tolist()
 

@@ -8,20 +8,21 @@ from typing import Any
 
 import ipywidgets
 
-from ..state import State
-from ..views.chart import update
+from .state import State
 
 _thread = threading.local()
 
 
-def on_input(control: ipywidgets.Widget, callback: Callable[[Any], None]) -> Any:
+def on_input(
+    control: ipywidgets.Widget, callback: Callable[[Any], None], traits: Any = "value"
+) -> Any:
     """Call back with each value that the user gives, and with none that `show` sets."""
 
     def changed(change: Any) -> None:
         if not getattr(_thread, "is_showing", False):
             callback(change.new)
 
-    control.observe(changed, "value")
+    control.observe(changed, traits)
     return control
 
 
@@ -29,10 +30,13 @@ def bind(control: ipywidgets.Widget, state: State, trait: str) -> Any:
     return on_input(control, lambda value: state.set_trait(trait, value))
 
 
-def show(control: ipywidgets.Widget, **traits: Any) -> None:
+def show(widget: ipywidgets.Widget, **traits: Any) -> None:
+    """Set traits in one message, so that the browser never draws half a change."""
     _thread.is_showing = True
     try:
-        update(control, **traits)
+        with widget.hold_sync():
+            for name, value in traits.items():
+                setattr(widget, name, value)
     finally:
         _thread.is_showing = False
 
