@@ -130,5 +130,5 @@ def _principal_plane(positions: NDArray) -> Plane:
     matrix = matrix * np.sign(matrix[np.abs(matrix).argmax(axis=0), [0, 1]])
     variances = np.square(spreads / (spreads[0] or 1))
     shares = variances / (variances.sum() or 1)
-    x, y = (f"principal component {at + 1} ({shares[at]:.0%} of the variance)" for at in (0, 1))
+    x, y = (f"principal component {at + 1} ({shares[at]:.1%} of the variance)" for at in (0, 1))
     return Plane(positions, matrix, origin, (x, y))

@@ -36,7 +36,9 @@ class Summary:
         if dominant is None or settings.standardize or settings.assignment:
             markup.visible(self.notice, False)
         else:
-            advice = f"“{text.cell(dominant)}” holds nearly all the variance, so the other columns hardly count."
+            advice = (
+                f"“{text.cell(dominant)}” holds nearly all the variance; the rest hardly count."
+            )
             self._offer(advice, "Standardise", "standardize")
 
     def fail(self, error: Exception) -> None:
@@ -56,7 +58,7 @@ def _columns_used(source: Source, scene: Scene) -> str:
     settings = scene.settings
     if settings.assignment:
         mu_1, mu_2, c_1, c_2 = map(text.column, settings.assignment)
-        return f"The paper’s experiment: positions from {mu_1} and {mu_2}, scales from {c_1} and {c_2}."
+        return f"As in the paper: positions from {mu_1} and {mu_2}, scales from {c_1} and {c_2}."
     if source.field is not None:
         if scene.is_consensus:
             return (

@@ -24,7 +24,7 @@ ACCENT = "var(--prox-accent)"
 class Chart:
     """Marks are painted in the order in which they are made."""
 
-    def __init__(self, name: str, *, left: int = 42, bottom: int = 30, flip: bool = False) -> None:
+    def __init__(self, name: str, *, left: int = 48, bottom: int = 30, flip: bool = False) -> None:
         self.x = bqplot.LinearScale(min=0, max=1, allow_padding=False)
         self.y = bqplot.LinearScale(min=0, max=1, allow_padding=False, reverse=flip)
         self.x_axis = bqplot.Axis(scale=self.x, grid_lines="none", label_offset=f"{bottom - 4}px")

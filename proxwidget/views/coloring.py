@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,8 @@ _GREY = "#8a8a8a"
 _LEGEND_WIDTH = 62  # characters
 
 
-class Coloring(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Coloring:
     codes: NDArray  # for each point, an index into colors
     colors: list[str]
     legend: str

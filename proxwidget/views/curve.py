@@ -36,7 +36,7 @@ class CurveView:
         self._cuts = chart.lines(FAINT, line_style="dashed")
         self._line = chart.lines(INK, 1)
         self._dots = chart.dots(stroke=PAPER, stroke_width=0.5)
-        self._minima = chart.dots(INK, 16, marker="triangle-up")
+        self._minima = chart.dots(FAINT, 12, marker="triangle-up", stroke_width=0)
         self._cursor = chart.lines(ACCENT, 2)
         self._brush = interacts.BrushIntervalSelector(scale=chart.x, color=ACCENT)
         self._brushed_rows: NDArray | None = None

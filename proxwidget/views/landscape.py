@@ -140,9 +140,10 @@ class Landscape:
         n_dims = scene.plane.n_dims
         if scene.settings.tab == "probabilities":
             starts = "a start at the nearest row" if n_dims > 2 else "a start there"
-            return f"Tint: the first point that {starts} reaches. Dashes: the window."
+            window = " Dashes: the window." * (n_dims == 2)
+            return f"Tint: the first point that {starts} reaches.{window}"
         if n_dims > 2:
-            return f"Clustered in {n_dims} dimensions. Contours: the potential summed over those unseen."
+            return f"Contours: the {n_dims}-D potential, summed over the directions not shown."
         return "Contours: the potential of the points not yet removed. The cross is the start."
 
     @remember
@@ -184,7 +185,9 @@ class Landscape:
             return
         in_view, knot_of = self._caught
         self._state.selection = self._scene.rows.kept[in_view[np.isin(knot_of, change["new"])]]
-        self._lasso.reset()
+        # A fresh view wipes the outline; the lasso's own reset() would report an empty catch.
+        self.chart.figure.interaction = self._net.selected = None
+        self.chart.figure.interaction = self._lasso
 
     def _zoomed(self, _edge: float) -> None:
         box = self.chart.box

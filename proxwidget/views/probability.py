@@ -29,6 +29,8 @@ from .landscape import Landscape
 UNASKED_POINTS = 2000
 # Nearly every start has its own curve when wells are narrow, so large fields get fewer starts.
 _STEPS_WALKED = 10_000_000
+# Exact curves, a thousand times over, would take more than a second or two beyond this.
+_EXACT_POINTS = 500
 _MATRIX_ROWS = 300
 _LEVELS = 100
 _SHARED = "#3f78c8"
@@ -136,8 +138,12 @@ class ProbabilityView:
     @remember
     def _ensemble(self, field: proxcore.Field) -> proxcore.Ensemble:
         self._announce("Sampling starts")
-        n_jobs = self._state.source.options.get("n_jobs", -1)
-        return proxcore.Ensemble.sample(field, n_starts=_n_starts(field.n_points), n_jobs=n_jobs)
+        return proxcore.Ensemble.sample(
+            field,
+            n_starts=_n_starts(field.n_points),
+            method=_method(field),
+            n_jobs=self._state.source.options.get("n_jobs", -1),
+        )
 
     @remember
     def _pooled(self, model: proxcore.ProximityClustering) -> proxcore.Ensemble:
@@ -176,7 +182,7 @@ class ProbabilityView:
         xs, ys = view.centres(PLOT_SIZE[0] // cell, PLOT_SIZE[1] // cell)
         places = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
         starts, start_of = np.unique(plane.starts(places), axis=0, return_inverse=True)
-        firsts = field.first_points(starts)[start_of].reshape(len(ys), len(xs))
+        firsts = field.first_points(starts, method=_method(field))[start_of].reshape(len(ys), -1)
         # The less likely first points share some greys, which still tell most neighbours apart.
         code_of = len(_TINTS) + np.arange(field.n_points) % 5
         code_of[tinted] = np.arange(len(tinted))
@@ -210,6 +216,10 @@ class ProbabilityView:
 
 def _n_starts(n_points: int) -> int:
     return int(np.clip(_STEPS_WALKED // n_points, 20, 1000))
+
+
+def _method(field: proxcore.Field) -> str:
+    return "exact" if field.n_points <= _EXACT_POINTS else "fast"
 
 
 def _cut_words(cut: Cut) -> str:

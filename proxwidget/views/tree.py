@@ -22,6 +22,28 @@ _TYPICAL_SIZE = np.array([400, 115])  # pixels; only its shape matters
 _CLICK_REACH = 9  # pixels
 
 
+class _Height:
+    """Where the layout's heights are drawn. Counts go by logarithm, for room at the first cuts."""
+
+    def __init__(self, layout: proxcore.Layout) -> None:
+        last = max(1, layout.height[layout.height < layout.end].max(initial=1))
+        if layout.by == "depth":
+            self._meant = self._drawn = np.array([0.6, layout.end])
+            self.ticks = {int(at): f"{at:.0f}" for at in whole_ticks(1, layout.end, 5)}
+        else:
+            forks = np.geomspace(1, last, 200)
+            self._meant = np.array([0.6, *forks, layout.end])
+            self._drawn = np.log2([0.78, *forks, 1.7 * last])
+            self.ticks = {power: str(2**power) for power in range(int(np.log2(last)) + 1)}
+        self.top, self.bottom = self._drawn[[0, -1]]
+
+    def drawn(self, pairs: NDArray) -> NDArray:
+        return np.stack([pairs[..., 0], np.interp(pairs[..., 1], self._meant, self._drawn)], -1)
+
+    def meant(self, drawn: float) -> float:
+        return float(np.interp(drawn, self._drawn, self._meant))
+
+
 class TreeView:
     def __init__(self, state: State) -> None:
         self._state = state
@@ -29,7 +51,6 @@ class TreeView:
         self.title = markup.Line("prox-title")
         self.chart = chart = Chart("tree", bottom=24, flip=True)
         chart.x_axis.visible = False
-        chart.y_axis.tick_format = "d"
         self._triangles = chart.lines(width=0, fill="inside", close_path=True)
         self._branches = chart.lines(width=1.6)
         self._leaves = chart.lines(width=1.6)
@@ -60,18 +81,24 @@ class TreeView:
         layout = cut.tree.layout(
             **cut.arguments, by="depth" if by_depth else "rank", max_rows=_ROOM, label_width=4
         )
-        top = min(layout.begin, 0.6)
-        self.chart.show(Box(-0.2, 1.04 * layout.n_rows, top, layout.end))
-        ticks = whole_ticks(1, layout.end, 5)
-        show(self.chart.y_axis, label="depth" if by_depth else "clusters", tick_values=ticks)
-        place(self._branches, layout.elbows(), colors=_colors(layout.edge_color))
-        place(self._leaves, layout.bars(), colors=_colors(layout.color[layout.barred]))
+        height = _Height(layout)
+        self.chart.show(Box(-0.2, 1.04 * layout.n_rows, height.top, height.bottom))
+        show(
+            self.chart.y_axis,
+            label="depth" if by_depth else "clusters",
+            tick_values=np.array(list(height.ticks), dtype=float),
+            tick_labels=height.ticks,
+        )
+        place(self._branches, height.drawn(layout.elbows()), colors=_colors(layout.edge_color))
+        place(
+            self._leaves, height.drawn(layout.bars()), colors=_colors(layout.color[layout.barred])
+        )
         fills = _colors(layout.color[layout.collapsed])
-        place(self._triangles, layout.triangles(), fill_colors=fills)
-        line = layout.cuts[0]
-        right = 1.025 * layout.n_rows
-        place(self._cut, np.column_stack([[*line.across, right], [*line.height, line.height[-1]]]))
-        place(self._handle, [(right, line.height[-1])])
+        place(self._triangles, height.drawn(layout.triangles()), fill_colors=fills)
+        line = height.drawn(np.column_stack([layout.cuts[0].across, layout.cuts[0].height]))
+        self._handle_at = [(1.025 * layout.n_rows, line[-1, 1])]
+        place(self._cut, np.vstack([line, self._handle_at]))
+        place(self._handle, self._handle_at)
         return layout, self._write_captions(cut.tree, layout)
 
     def _write_captions(self, tree: proxcore.Dendrogram, layout: proxcore.Layout) -> str:
@@ -88,7 +115,7 @@ class TreeView:
         crowded = np.any(gaps < 2.9 * (lengths[1:] + lengths[:-1]) + 2)
         lower = np.arange(len(words)) % 2 * crowded
         for tier, mark in enumerate(self._captions):
-            places = [(at, layout.end) for at in across[lower == tier]]
+            places = [(at, self.chart.box.top) for at in across[lower == tier]]
             place(mark, places, text=np.array(words)[lower == tier])
         return beneath
 
@@ -113,6 +140,7 @@ class TreeView:
         # A node owns the branch above it and, for a tip, everything below it.
         corners = layout.elbows()
         corners[layout.tip, 2, 1] = layout.end
+        corners = _Height(layout).drawn(corners)
         ends = np.stack([corners[:, :-1], corners[:, 1:]])
         nearest = np.clip([x, y], ends.min(axis=0), ends.max(axis=0))
         box = self.chart.box
@@ -127,8 +155,8 @@ class TreeView:
             return
         scene, layout = self._shown
         # The split that makes depth or count n + 1 is drawn at height n.
-        value = int(np.ceil(np.clip(event["point"]["y"], 1, layout.end)))
-        place(self._handle, [(self._handle.x[0], layout.cuts[0].height[-1])])
+        value = int(np.ceil(max(1, _Height(layout).meant(event["point"]["y"]))))
+        place(self._handle, self._handle_at)  # the cut may turn out unchanged
         if layout.by == "depth":
             self._state.depth = value
         else:

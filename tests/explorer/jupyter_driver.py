@@ -15,7 +15,7 @@ from pathlib import Path
 import nbformat
 from jupyter_client import BlockingKernelClient
 
-PATIENCE = 90  # seconds; only a failing test waits this long
+PATIENCE = 20  # seconds; only a failing test waits this long
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -42,7 +42,7 @@ def write_json(path, content):
 
 
 class Server:
-    """One Jupyter server, which serves JupyterLab, Notebook 7 and Voilà from a folder of its own."""
+    """One server for JupyterLab, Notebook 7 and Voilà, with all its files under `home`."""
 
     def __init__(self, home: Path):
         self.home, self.folder = home, home / "notebooks"
@@ -184,3 +184,68 @@ class Notebook:
     def close(self):
         self.kernel.stop_channels()
         self.page.context.close()
+
+
+class Session(Notebook):
+    """A notebook whose one output is the explorer `e`."""
+
+    def explore(self, source):
+        self.page.mouse.move(0, 0)
+        self.run_cell(f"globals().get('e') and e.close()\n{source}\ne")
+        self.settle()
+        self.chart("landscape").locator(".object_grp").first.wait_for(state="attached")
+
+    def settle(self):
+        """Wait until the kernel's work is done and the browser has drawn all that it was sent."""
+        mark = f"settled-{secrets.token_hex(4)}"
+        self.value(f"settle(e, {mark!r})")
+        self.page.locator(f".{mark}").wait_for()
+        self.page.evaluate(
+            "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+        )
+
+    def expect(self, expression):
+        super().expect(expression)
+        self.settle()
+
+    def chart(self, name):
+        return self.panel.locator(f".bqplot.prox-{name}")
+
+    def press(self, label):
+        self.panel.locator("button").get_by_text(label, exact=True).click()
+
+    def at(self, view, x, y):
+        """The screen position of a view's data coordinates."""
+        area = self.chart(view).locator(".plotarea_events").bounding_box()
+        left, right, bottom, top = self.value(f"tuple(e._panel.{view}.chart.box)")
+        down = (y - bottom) / (top - bottom)
+        return (
+            area["x"] + area["width"] * (x - left) / (right - left),
+            area["y"] + area["height"] * (down if view == "tree" else 1 - down),
+        )
+
+    def drag(self, first, *others):
+        self.page.mouse.move(*first)
+        self.page.mouse.down()
+        for place in others:
+            self.page.mouse.move(*place, steps=2)
+        self.page.mouse.up()
+
+    def slide(self, name, share):
+        """Drag a slider's handle to a share of its track."""
+        slider = self.panel.locator(f".widget-hslider.prox-{name}")
+        slider.locator(".noUi-handle").hover()
+        track = slider.locator(".noUi-base").bounding_box()
+        self.drag(
+            centre(slider.locator(".noUi-handle")),
+            (track["x"] + share * track["width"], track["y"] + track["height"] / 2),
+        )
+
+    def picture(self, name):
+        """What a chart looks like now."""
+        return self.chart(name).screenshot()
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2

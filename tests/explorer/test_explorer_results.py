@@ -1,0 +1,113 @@
+"""Taking the result away: code, files, pictures and the magic."""
+
+import csv
+import io
+import subprocess
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from IPython.core.interactiveshell import InteractiveShell
+from PIL import Image
+
+import proxcore
+from proxcore import datasets
+
+IRIS = datasets.iris()
+GAPS = (
+    IRIS.mask(IRIS == 5.0).assign(weight=np.arange(150) % 3 + 1).astype({"sepal length": "Float64"})
+)
+ARRAY = IRIS.iloc[:, :4].to_numpy()
+
+
+def run(code, **variables):
+    assert "proxwidget" not in code
+    exec(code, variables)
+    return variables["labels"]
+
+
+@pytest.mark.parametrize(
+    ("data", "options"),
+    [
+        (IRIS, {}),
+        (IRIS, {"n_clusters": 5, "bandwidth": 1.7, "standardize": True, "random_state": 4}),
+        (IRIS, {"mode": "curve"}),
+        (IRIS, {"mode": "curve", "start": (5, 3, 4, 1), "n_clusters": 6}),
+        (IRIS, {"assignment": IRIS.columns[[1, 2, 0, 3]], "depth": 5, "bandwidth": 0.5}),
+        (IRIS, {"assignment": IRIS.columns[:4], "mode": "consensus", "n_clusters": 4}),
+        (GAPS, {"drop_missing": True, "sample_weight": "weight", "n_clusters": 6}),
+        (pl.DataFrame(np.where(ARRAY == 5, np.nan, ARRAY)), {"drop_missing": True, "depth": 3}),
+        (ARRAY, {"columns": [0, 2], "n_clusters": 6, "errors": ARRAY[:, :2] / 9, "n_curves": 0}),
+        (datasets.ridge(), {"start": (-2, -6), "bandwidth": 2}),
+        (datasets.ridge(), {"mode": "consensus", "n_clusters": 4}),
+        (proxcore.ProximityClustering(3).fit(ARRAY), {"bandwidth": 3, "n_clusters": 7}),
+    ],
+)
+def test_the_code_gives_the_same_labels(explore, data, options):
+    explorer = explore(data, **options)
+    labels = run(explorer.to_code(), data=data)
+    assert type(labels) is type(explorer.labels)
+    assert np.array_equal(labels, explorer.labels)
+
+
+def test_the_code_repeats_edits_and_spares_the_inputs_name(explore):
+    explorer = explore(datasets.ridge(), depth=4)
+    before = explorer.labels
+    explorer.edit(0, position=(5, 5), mass=3)
+    assert not np.array_equal(before, explorer.labels)
+    assert np.array_equal(run(explorer.to_code("field"), field=datasets.ridge()), explorer.labels)
+
+
+def test_the_labels_file_keeps_names_as_text_and_replaces_nothing(
+    explore, frame, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "labels.csv").write_text("precious")
+    explorer = explore(frame.rename(index={"p0": "=1+1", "p1": 'é,"'}))
+    explorer._save_clicked("labels")
+    assert (tmp_path / "labels.csv").read_text() == "precious"
+    with open(tmp_path / "labels-2.csv", encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["name"] for row in rows[:3]] == ["'=1+1", 'é,"', "p2"]
+    assert [int(row["cluster"]) for row in rows] == explorer.labels.tolist()
+
+
+def test_the_tex_file_compiles(explore, program, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = [f"a_{row}%" for row in range(19)]
+    explore(datasets.ridge(), names=names)._save_clicked("tex")
+    assert r"a\_18\%" in (tmp_path / "dendrogram.tex").read_text()
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{forest}"
+        r"\begin{document}\input{dendrogram}\end{document}"
+    )
+    subprocess.run([program("pdflatex"), "-halt-on-error", "paper"], check=True, timeout=120)
+
+
+def test_display_is_quiet_and_holds_the_widget_a_picture_and_a_fixed_text(explore, frame, capfd):
+    explorer = explore(frame)
+    bundle = explorer._repr_mimebundle_()
+    assert bundle["text/plain"] == "<Explorer of 150 points>"
+    assert bundle["application/vnd.jupyter.widget-view+json"]["model_id"] == explorer.model_id
+    pixels = np.asarray(Image.open(io.BytesIO(bundle["image/png"])).convert("RGB"))
+    landscape = {f"#{r:02X}{g:02X}{b:02X}" for r, g, b in pixels[:, :400].reshape(-1, 3)}
+    assert set(explorer.dendrogram.colors(n_clusters=3)) <= landscape
+    assert capfd.readouterr() == ("", "")
+
+
+def test_the_magic_explores_an_expression_and_the_code_knows_its_name(frame, tmp_path):
+    shell = InteractiveShell.instance(ipython_dir=str(tmp_path))
+    try:
+        shell.user_ns["df"] = frame.rename(columns={"kind": "{$kind}"})
+        shell.run_cell("%load_ext proxwidget").raise_error()
+        shell.run_cell("e = %proximity df, color='{$kind}', n_clusters=2").raise_error()
+        explorer = shell.user_ns["e"]
+        assert (explorer.color, explorer.n_clusters) == ("{$kind}", 2)
+        shell.run_cell(explorer.to_code()).raise_error()
+        pd.testing.assert_series_equal(shell.user_ns["labels"], explorer.labels)
+        for result in (explorer.field, explorer.curve, explorer.dendrogram, explorer.snapshot()):
+            assert "image/png" in shell.display_formatter.format(result)[0]
+        explorer.close()
+    finally:
+        InteractiveShell.clear_instance()

@@ -1,0 +1,191 @@
+"""The traits, the results that follow from them, and the background work between."""
+
+import threading
+
+import ipywidgets.widgets.widget
+import numpy as np
+import pytest
+
+import proxcore
+from proxwidget.worker import Worker
+
+PATIENCE = 60
+
+
+def test_a_field_opens_on_its_most_probable_curve(explore):
+    field = proxcore.datasets.ridge()
+    explorer = explore(field)
+    assert (explorer.mode, explorer.depth, explorer.model) == ("curve", 3, None)
+    assert np.array_equal(explorer.labels, field.curve().dendrogram().labels(depth=3))
+    explorer.start, explorer.bandwidth, explorer.n_clusters = (-2, -6), 1.5, 2
+    expected = field.scaled(1.5).curve(start=(-2, -6))
+    assert np.array_equal(explorer.curve.log_gradient, expected.log_gradient)
+    assert np.array_equal(explorer.labels, expected.dendrogram().labels(n_clusters=2))
+
+
+def test_a_table_opens_on_the_consensus_and_passes_options_on(explore, blobs):
+    options = {"bandwidth": 1.5, "min_cluster_size": 5, "random_state": 3, "standardize": True}
+    explorer = explore(blobs, **options)
+    assert explorer.mode == "consensus"
+    assert options.items() <= explorer.model.get_params().items()
+    assert np.array_equal(
+        explorer.labels, proxcore.ProximityClustering(**options).fit(blobs).labels_
+    )
+
+
+def test_depth_and_n_clusters_clear_each_other_and_need_no_refit(explore, blobs):
+    explorer = explore(blobs)
+    tree = explorer.dendrogram
+    explorer.depth = 2
+    explorer.n_clusters = 5
+    assert explorer.depth is None
+    assert np.array_equal(explorer.labels, proxcore.ProximityClustering(5).fit(blobs).labels_)
+    assert np.array_equal(explorer.model.labels_, explorer.labels)
+    explorer.depth = 2
+    assert explorer.n_clusters is None
+    assert np.array_equal(explorer.labels, tree.labels(depth=2))
+    assert explorer.dendrogram is tree
+
+
+def test_a_look_at_one_curve_leaves_the_consensus_as_it_was(explore, blobs):
+    explorer = explore(blobs)
+    labels = explorer.labels
+    explorer.mode = "curve"
+    assert np.array_equal(explorer.labels, explorer.curve.dendrogram().labels(depth=3))
+    explorer.mode = "consensus"
+    assert np.array_equal(explorer.labels, labels)
+
+
+def test_a_fitted_model_is_shown_as_it_is_and_refitted_with_its_weights(explore, blobs):
+    weights = np.arange(150) % 3 + 1.0
+    model = proxcore.ProximityClustering(4).fit(blobs, sample_weight=weights)
+    explorer = explore(model)
+    assert explorer.model is model
+    explorer.bandwidth = 2
+    wider = proxcore.ProximityClustering(4, bandwidth=2).fit(blobs, sample_weight=weights)
+    assert np.array_equal(explorer.labels, wider.labels_)
+    assert model.bandwidth == 1
+
+
+def test_the_selection_gets_the_ensembles_probability(explore):
+    field = proxcore.datasets.ridge()
+    explorer = explore(field, selection=[8, 4])
+    expected = proxcore.Ensemble.sample(field).same_cluster([4, 8], depth=3)
+    assert 0 < explorer.same_cluster == expected < 1
+    explorer.selection = np.arange(19) == 2
+    assert list(explorer.selection) == [2]
+    assert explorer.same_cluster is None
+
+
+def test_edits_leave_the_users_field_alone(explore):
+    field = proxcore.datasets.ridge()
+    explorer = explore(field)
+    explorer.edit(3, position=(9, 9), mass=4, scales=(1, 2), angle=0)
+    assert np.allclose(explorer.field.shapes[3], np.diag([1, 4]))
+    assert np.allclose(np.delete(explorer.field.shapes, 3, 0), np.delete(field.shapes, 3, 0))
+    assert (explorer.field.masses[3], *explorer.field.positions[3]) == (4, 9, 9)
+    with pytest.raises(ValueError, match="masses"):
+        explorer.edit(3, mass=0)
+
+
+@pytest.mark.parametrize(
+    ("trait", "value"),
+    [
+        ("depth", 0), ("n_clusters", 2.5), ("step", 151), ("step", None), ("bandwidth", np.nan),
+        ("bandwidth", -1), ("start", (0, np.inf)), ("start", "here"), ("selection", [150]),
+        ("selection", [0.5]), ("columns", ["c"]), ("columns", []), ("assignment", ["a", "b"]),
+        ("color", "knid"), ("view", (1, 0, 0, 1)), ("axes", 3.5), ("edits", ((1, 2),)),
+    ],
+)  # fmt: skip
+def test_a_bad_value_is_refused_by_name(explore, frame, trait, value):
+    explorer = explore(frame)
+    with pytest.raises(ValueError, match=trait):
+        setattr(explorer, trait, value)
+    assert explorer.labels.nunique() == 3
+
+
+def test_an_error_in_the_background_is_shown_raised_and_recovered_from(explore, blobs, words):
+    explorer = explore(blobs)
+    explorer.start = (1, 2, 3)
+    with pytest.raises(ValueError, match="start"):
+        explorer.wait()
+    assert "Error:" in words(explorer)
+    explorer.start = (1, 2)
+    explorer.wait()
+    assert "Error:" not in words(explorer)
+
+
+def test_after_a_storm_of_changes_the_last_ones_hold(explore, blobs):
+    explorer = explore(blobs)
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        explorer.bandwidth = rng.uniform(0.5, 2)
+        explorer.mode = rng.choice(["curve", "consensus"]).item()
+        explorer.tab = rng.choice(["tree", "probabilities"]).item()
+        explorer.step, explorer.depth = rng.integers(151), rng.integers(1, 5)
+    explorer.mode, explorer.n_clusters = "consensus", 4
+    explorer.wait()
+    model = proxcore.ProximityClustering(4, bandwidth=explorer.bandwidth).fit(blobs)
+    assert np.array_equal(explorer.labels, model.labels_)
+
+
+@pytest.mark.parametrize(
+    ("next_key", "finished"), [("same", ["first", "last"]), ("other", ["last"])]
+)
+def test_the_latest_job_wins_and_cancels_only_useless_work(next_key, finished):
+    done, started, resume = [], threading.Event(), threading.Event()
+    worker = Worker(lambda *_: None)
+
+    def first():
+        started.set()
+        resume.wait(PATIENCE)
+        proxcore.datasets.ridge().curve()  # proxcore's own checkpoints do the cancelling
+        done.append("first")
+
+    worker.submit(first, "same")
+    assert started.wait(PATIENCE)
+    worker.submit(lambda: done.append("skipped"), next_key)
+    worker.submit(lambda: done.append("last"), next_key)
+    with pytest.raises(TimeoutError):
+        worker.wait(timeout=0.01)
+    resume.set()
+    worker.wait()
+    assert done == finished
+
+
+@pytest.mark.parametrize("finish_first", [True, False])
+def test_close_frees_every_widget_and_thread(explore, blobs, finish_first):
+    registry = ipywidgets.widgets.widget._instances
+    before = set(registry)
+    for data in (proxcore.datasets.ridge(), np.tile(blobs, (5, 1))):
+        explorer = explore(data, tab="probabilities", tool="lasso")
+        if finish_first:
+            explorer.wait()
+        explorer.close()
+        explorer.step = 1
+    with pytest.raises(ValueError, match="depth"):
+        explore(blobs, depth=0)
+    assert [type(registry[key]) for key in set(registry) - before] == []
+    assert not any(thread.name == "proxwidget" for thread in threading.enumerate())
+
+
+def test_no_update_sends_more_than_two_megabytes(explore, monkeypatch):
+    sizes = []
+
+    def count(_widget, message, buffers=None):
+        sizes.append(len(str(message)) + sum(memoryview(each).nbytes for each in buffers or ()))
+
+    monkeypatch.setattr(ipywidgets.Widget, "_send", count)
+    points = np.random.default_rng(0).uniform(size=(60_000, 2))
+    explorer = explore(points, color=np.random.default_rng(1).uniform(size=60_000))
+    changes = {"tool": "lasso", "n_clusters": 30, "step": 30_000, "selection": range(0, 60_000, 2)}
+    for trait, value in [
+        *changes.items(),
+        ("mode", "curve"),
+        ("depth", 40),
+        ("view", (0, 0.5, 0, 0.5)),
+    ]:
+        setattr(explorer, trait, value)
+        explorer.wait()
+        assert 0 < sum(sizes) < 2_000_000
+        sizes.clear()
