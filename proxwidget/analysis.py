@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 import proxcore
@@ -78,35 +79,42 @@ class Analysis:
     def scene(self, settings: Settings) -> Scene:
         columns = settings.assignment or settings.columns or ()
         rows = self._rows(columns, settings.drop_missing)
-        model = None
+        model, standardized = None, False
         if self._source.field is None and settings.assignment is None:
             model = self._fit(rows, columns, settings.standardize, settings.bandwidth)
-            field = model.field_
+            field, standardized = model.field_, settings.standardize
             if self._source.is_table:
                 columns = tuple(columns[at] for at in model.varying_columns_)
+            curve = self._curve(field, model, settings.start)
         else:
-            field = self._explicit_field(rows, settings.edits)
-            columns = columns[: field.n_dims]
+            explicit = self._explicit_field(rows, settings.edits)
+            field, columns = self._scaled(explicit, settings.bandwidth), columns[: explicit.n_dims]
+            curve = self._curve(field, None, settings.start)
             if settings.mode == "consensus":
-                model = self._fit_positions(field, settings.bandwidth)
-                field = model.field_
-                columns = tuple(columns[at] for at in model.varying_columns_)
-            else:
-                field = self._scaled(field, settings.bandwidth)
-        curve = self._curve(field, model, settings.start)
+                model = self._fit_positions(explicit, settings.bandwidth)
         depth, n_clusters = settings.depth, settings.n_clusters
         if model is not None and settings.mode == "consensus":
-            tree = model.dendrogram_
+            tree = self._named(model.dendrogram_, field)
             if depth is None and n_clusters is None:
                 n_clusters = int(model.n_clusters_)
         else:
-            tree = curve.dendrogram()
+            tree = self._named(curve.dendrogram(), None)
         # Too many clusters is an error for the results, but the panel still shows the leaves.
         cut = self._cut(tree, depth, n_clusters and min(n_clusters, tree.n_leaves))
-        standardized = model is not None and model.standardize
         plane = self._plane(field, columns, standardized, settings.axes)
-        return Scene(settings, rows, model, field, columns, plane, curve, cut,
-                     self._selected(rows, settings.selection))  # fmt: skip
+        selected = self._selected(rows, settings.selection)
+        return Scene(settings, rows, model, field, columns, plane, curve, cut, selected)
+
+    @remember
+    def _named(
+        self, tree: proxcore.Dendrogram, weighed_by: proxcore.Field | None
+    ) -> proxcore.Dendrogram:
+        """The tree with the names given for a Field or a model, which cannot be renamed itself."""
+        source = self._source
+        if source.is_table or source.roles["names"] is None:
+            return tree
+        masses = None if weighed_by is None else weighed_by.masses
+        return proxcore.Dendrogram(tree.order, tree.splits, tree.levels, source.names, masses)
 
     @remember
     def _rows(self, columns: tuple, drop_missing: bool) -> Rows:
@@ -132,7 +140,10 @@ class Analysis:
     ) -> proxcore.ProximityClustering:
         self._announce("Clustering")
         model = proxcore.ProximityClustering(**self._source.options, bandwidth=bandwidth)
-        return model.fit(field.positions, sample_weight=field.masses)
+        return model.fit(
+            pd.DataFrame(field.positions, field.names and list(field.names)),
+            sample_weight=field.masses,
+        )
 
     @remember
     def _explicit_field(self, rows: Rows, edits: tuple[Well, ...]) -> proxcore.Field:

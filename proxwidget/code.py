@@ -99,7 +99,7 @@ def _edits(scene: Scene, data: str, field: str) -> list[str]:
     wells = "wells" + "_2" * (data == "wells")
     return [
         "# Each row is x, y, mass, two scales and the angle.",
-        f"{wells} = np.column_stack([{data}.positions, {data}.masses, {data}.scales, {data}.angles])",
+        f"{wells} = np.c_[{data}.positions, {data}.masses, {data}.scales, {data}.angles]",
         *(f"{wells}[{well.row}] = {well[1:]}" for well in scene.settings.edits),
         f"{field} = proxcore.Field(",
         f"    {wells}[:, :2], masses={wells}[:, 2], scales={wells}[:, 3:5], angles={wells}[:, 5]",

@@ -230,22 +230,15 @@ def explore(
         raise ValueError("give depth or n_clusters, not both")
     roles = {"color": color, "names": names, "classes": classes, "sample_weight": sample_weight}
     fitting = {name: options.pop(name) for name in options.keys() - set(Settings._fields)}
-    source = Source(data, roles, errors, fitting)
+    source = Source(data, columns, roles, errors, fitting)
     color, classes = source.roles["color"], source.roles["classes"]
     if classes is None and color is not None and is_categorical(source.frame[color]):
         classes = color
-    traits = {"columns": columns, "color": color, "classes": classes, "n_clusters": n_clusters}
+    traits = {"columns": None, "color": color, "classes": classes, "n_clusters": n_clusters}
     if source.field is not None:
         traits["mode"] = "curve"
     elif source.model is not None:
         traits |= {"bandwidth": data.bandwidth, "standardize": data.standardize}
     traits |= options
     # Settings lists first the traits whose change resets others, such as the columns.
-    return Explorer(
-        source,
-        {
-            name: traits[name]
-            for name in Settings._fields
-            if name in traits and (traits[name] is not None or name == "columns")
-        },
-    )
+    return Explorer(source, {name: traits[name] for name in Settings._fields if name in traits})

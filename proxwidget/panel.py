@@ -97,9 +97,8 @@ class Panel:
 
     def draw_controls(self, settings: Settings, scene: Scene | None) -> None:
         show(self._mode, value=settings.mode)
-        if settings.tab in self._pages:
-            show(self._tabs, value=settings.tab)
-            self._page.children = (self._pages[settings.tab],)
+        show(self._tabs, value=settings.tab)
+        self._page.children = (self._pages[settings.tab],)
         self.toolbar.draw(settings)
         self.data.draw(settings, scene)
         if self.point is not None:

@@ -42,13 +42,15 @@ class Rows:
 
     kept: NDArray
     table: pd.DataFrame | None = None
-    dominant: Any = None
+    dominant: str | None = None
 
 
 class Source:
     """A table, a Field or a fitted model, with every column that can describe its rows."""
 
-    def __init__(self, data: Any, roles: dict[str, Any], errors: Any, options: dict) -> None:
+    def __init__(
+        self, data: Any, columns: Any, roles: dict[str, Any], errors: Any, options: dict
+    ) -> None:
         self.data = data
         self.options = options
         self.field = data if isinstance(data, proxcore.Field) else None
@@ -68,10 +70,7 @@ class Source:
             self.numeric, self.left_out = list(self.frame.columns), {}
         self.own_columns = list(self.frame.columns)
         self.roles = {role: self._attach(role, value) for role, value in roles.items()}
-        used = {self.roles[role]: why for role, why in ROLES.items()}
-        features = [column for column in self.numeric if column not in used] or self.numeric
-        self.left_out |= {c: used[c] for c in self.numeric if c not in features}
-        self.features = tuple(features)
+        self.features = self._features() if columns is None else self.columns("columns", columns)
         self.names = self._names()
         self.errors = None if errors is None else np.array(errors, dtype=float)
         if not self.is_table and (errors is not None or roles["sample_weight"] is not None):
@@ -126,6 +125,12 @@ class Source:
         self.frame[column] = pd.Series(value).array
         return column
 
+    def _features(self) -> tuple:
+        used = {self.roles[role]: why for role, why in ROLES.items() if self.is_table}
+        features = [column for column in self.numeric if column not in used] or self.numeric
+        self.left_out |= {column: used[column] for column in self.numeric if column not in features}
+        return tuple(features)
+
     def _names(self) -> pd.Index | None:
         if self.roles["names"] is not None:
             return pd.Index(self.frame[self.roles["names"]])
@@ -142,6 +147,15 @@ class Source:
             hint = f"; did you mean {close[0]!r}?" if close else f": they are {text.some(labels)}"
             raise ValueError(f"{argument} names {column!r}, which is not a column{hint}")
         raise ValueError(f"{argument} must name a column")
+
+    def columns(self, argument: str, names: Any, wanted: int | None = None) -> tuple:
+        """The frame's own labels for several columns, which may have to be an exact number."""
+        if argument != "axes" and not self.is_table:
+            raise ValueError(f"{argument} applies to a table, not to a Field or a fitted model")
+        names = list(names) if np.iterable(names) and not isinstance(names, str) else [names]
+        if len(names) != (wanted or len(names) or 1):
+            raise ValueError(f"{argument} must name {wanted or 'some'} columns, not {len(names)}")
+        return tuple(self.column(argument, name) for name in names)
 
     def rows(self, columns: tuple, drop_missing: bool) -> Rows:
         """The numbers in these columns, less the rows with gaps if those may be left out."""
@@ -164,9 +178,11 @@ class Source:
             index = self.names[kept]
         else:
             index = pd.Index(kept) if incomplete.any() else None
-        table = pd.DataFrame(values[kept], index, [text.column(each) for each in columns])
-        dominant = tables.choose_features(table.head(100_000)).dominant
-        return Rows(kept, table, dominant)
+        table = pd.DataFrame(values[kept], index, copy=False)
+        dominant = tables.choose_features(table).dominant
+        if any(isinstance(column, str) for column in columns):
+            table.columns = [str(column) for column in columns]
+        return Rows(kept, table, None if dominant is None else text.column(columns[dominant]))
 
     def _missing(self, incomplete: NDArray, columns: pd.Index) -> ValueError:
         where = f"missing (NaN) or infinite values in {text.some(map(text.column, columns))}"
@@ -181,7 +197,13 @@ class Source:
         arguments: dict[str, Any] = {}
         if (weights := self.roles["sample_weight"]) is not None:
             arguments["sample_weight"] = self.frame[weights].to_numpy()[kept]
-        if self.errors is not None:
-            per_row = self.errors.ndim > 1 and len(self.errors) == self.n_rows
-            arguments["errors"] = self.errors[kept] if per_row else self.errors
+        if (errors := self.errors) is not None:
+            by_row = errors.shape[:1] == (self.n_rows,)
+            arguments["errors"] = errors = errors[kept] if by_row else errors
+            if columns != self.features and errors.ndim > by_row:
+                if not set(columns) <= set(self.features):
+                    raise ValueError(f"errors were given only for {text.some(self.features)}")
+                places = [self.features.index(column) for column in columns]
+                for axis in range(by_row, errors.ndim):
+                    arguments["errors"] = arguments["errors"].take(places, axis)
         return arguments

@@ -18,6 +18,7 @@ from .raster import Box
 from .source import MAX_EDITABLE, Source
 
 PAPER_DEPTH = 3
+_NOT_EDITABLE = f"only a 2-D Field of at most {MAX_EDITABLE} points can be edited"
 
 
 class Well(NamedTuple):
@@ -137,7 +138,7 @@ class State(traitlets.HasTraits):
     ) -> None:
         """Change one point of a small 2-D Field. The Field that was passed in stays as it is."""
         if not self.source.is_editable:
-            raise ValueError(f"only a 2-D Field of at most {MAX_EDITABLE} points can be edited")
+            raise ValueError(_NOT_EDITABLE)
         if not isinstance(row, numbers.Integral) or not 0 <= row < self.source.n_rows:
             raise BadSetting(f"row must be from 0 to {self.source.n_rows - 1}, not {row!r}")
         old = self.well(int(row))
@@ -160,6 +161,7 @@ class State(traitlets.HasTraits):
     @traitlets.validate("depth", "n_clusters", "step")
     def _check_count(self, proposal: Any) -> int | None:
         name, value = proposal.trait.name, proposal.value
+        high: float
         if name == "step":
             low, high, allowed = 0, self.source.n_rows, f"from 0 to {self.source.n_rows}"
         elif value is None:
@@ -216,15 +218,17 @@ class State(traitlets.HasTraits):
         name, value = proposal.trait.name, proposal.value
         if value is None:
             return self.source.features if name == "columns" else None
-        if name != "axes" and not self.source.is_table:
-            raise BadSetting(f"{name} applies to a table, not to a Field or a fitted model")
-        columns = (value,) if isinstance(value, str | int) else tuple(value)
-        wanted = {"assignment": 4, "axes": 2}.get(name)
-        if wanted and len(columns) != wanted:
-            raise BadSetting(f"{name} must name {wanted} columns, not {len(columns)}")
-        if not columns:
-            raise BadSetting("columns must name at least one column")
-        return tuple(self.source.column(name, column) for column in columns)
+        return self.source.columns(name, value, {"assignment": 4, "axes": 2}.get(name))
+
+    @traitlets.validate("edits", "tool", "tab")
+    def _check_editing(self, proposal: Any) -> Any:
+        name, value = proposal.trait.name, proposal.value
+        if name == "edits" and not all(isinstance(well, Well) for well in value):
+            raise BadSetting("edits come from edit(); set them to () to undo them all")
+        is_editing = bool(value) if name == "edits" else value in ("move", "point")
+        if is_editing and not self.source.is_editable:
+            raise BadSetting(f"{name}: {_NOT_EDITABLE}")
+        return value
 
     @traitlets.validate("color", "classes")
     def _check_column(self, proposal: Any) -> Any:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import threading
+import time
 from collections.abc import Callable, Hashable
 from typing import Any
 
 import proxcore
 
 Job = Callable[[], Any]
+
+_SLICE = 0.05  # seconds
 
 
 class _Superseded(BaseException):
@@ -51,9 +55,12 @@ class Worker:
 
     def wait(self, timeout: float | None = None) -> Any:
         """Block until no work is left; return the last job's result or raise its error."""
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         with self._changed:
-            if not self._changed.wait_for(lambda: self._thread is None, timeout):
-                raise TimeoutError(f"the explorer is still working after {timeout} s")
+            # In slices, since some libraries (polars) keep Ctrl-C from ending a blocked wait.
+            while not self._changed.wait_for(lambda: self._thread is None, _SLICE):
+                if time.monotonic() > deadline:
+                    raise TimeoutError(f"the explorer is still working after {timeout} s")
             if self.error is not None:
                 raise self.error
             return self._result

@@ -61,9 +61,7 @@ def _columns_used(source: Source, scene: Scene) -> str:
         return f"As in the paper: positions from {mu_1} and {mu_2}, scales from {c_1} and {c_2}."
     if source.field is not None:
         if scene.is_consensus:
-            return (
-                "The consensus keeps the positions and masses, and shapes the wells from the data."
-            )
+            return "The consensus takes the positions and masses, and shapes its own wells."
         return "Each point has its own well; the bandwidth multiplies its scales."
     used = text.some(map(text.column, scene.dimensions))
     words = f"Using {used}{', standardised' * settings.standardize}."

@@ -28,8 +28,7 @@ class Toolbar:
         self.box = markup.row(self._tool, self._shapes, self._home, self._clear, css="prox-bar")
 
     def draw(self, settings: Settings) -> None:
-        if settings.tool in dict(self._tool.options).values():
-            show(self._tool, value=settings.tool)
+        show(self._tool, value=settings.tool)
         show(self._shapes, value=settings.show_shapes)
         self._home.disabled = settings.view is None
         self._clear.disabled = len(settings.selection) == 0

@@ -46,7 +46,7 @@ class CurveView:
     def draw(self, scene: Scene) -> None:
         self._scene = scene
         box, minima = self._draw_line(scene.curve)
-        self._draw_clusters(scene.curve, scene.cut, scene.selected, box)
+        self._draw_clusters(scene.curve, scene.cut, scene.selected, box, scene.is_consensus)
         cursor = [(scene.step, box.bottom), (scene.step, box.top)]
         place(self._cursor, cursor if scene.step else [])
         if self._brushed_rows is not None and self._brushed_rows is not self._state.selection:
@@ -78,7 +78,12 @@ class CurveView:
 
     @remember
     def _draw_clusters(
-        self, curve: proxcore.ProximityCurve, cut: Cut, selected: NDArray, box: Box
+        self,
+        curve: proxcore.ProximityCurve,
+        cut: Cut,
+        selected: NDArray,
+        box: Box,
+        is_consensus: bool,
     ) -> None:
         n_steps, n_colors = len(curve.order), len(palette.COLORS)
         steps = np.linspace(0, n_steps, min(n_steps, _BAND_PIXELS), endpoint=False).astype(int)
@@ -100,8 +105,8 @@ class CurveView:
             )
         else:
             place(self._dots, [])
-        cuts = np.empty(0)
-        if cut.tree is curve.dendrogram() and cut.n_clusters <= 4 * _MAX_MINIMA:
+        cuts: NDArray = np.empty(0)
+        if not is_consensus and cut.n_clusters <= 4 * _MAX_MINIMA:
             cuts = cut.tree.boundaries(**cut.arguments) + 0.5
         ends = [[(at, box.bottom), (at, box.top)] for at in cuts]
         place(self._cuts, joined(np.reshape(ends, (-1, 2, 2))))

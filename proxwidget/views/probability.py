@@ -102,8 +102,8 @@ class ProbabilityView:
             self._draw_basins(scene.field, scene.plane, scene.view, tinted)
             self._draw_matrix(ensemble, scene.cut, scene.selected)
         outline: list = []
-        if ensemble is not None and scene.plane.n_dims == 2:
-            (left, bottom), (right, top) = scene.plane.project(ensemble.window)
+        if sampled and scene.plane.n_dims == 2:
+            (left, bottom), (right, top) = scene.plane.project(scene.field.window())
             outline = [(left, bottom), (right, bottom), (right, top), (left, top), (left, bottom)]
         place(self._landscape.window, outline)
 
@@ -166,7 +166,7 @@ class ProbabilityView:
         )
         which = f"top {len(top)} of {len(reached):,}" if len(top) < len(reached) else "all"
         self._firsts_title.say(
-            f"share d of {len(ensemble.starts):,} random starts ({which})", "First points:"
+            f"share d of {_n_starts(len(shares)):,} random starts ({which})", "First points:"
         )
         return top
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import nbformat
 from jupyter_client import BlockingKernelClient
 
-PATIENCE = 20  # seconds; only a failing test waits this long
+PATIENCE = 120  # seconds; only a failing test waits this long
 CHROMIUM_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -146,8 +146,8 @@ class Notebook:
         self.server, self.name = server, name
         self.page = server.open(browser, f"{front_end}/{name}")
         self.page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status"
-            " === 'idle'"
+            "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
+            "?.connectionStatus === 'connected'"
         )
         (session,) = (each for each in server.api("sessions") if each["path"] == name)
         self.kernel = BlockingKernelClient()

@@ -30,7 +30,8 @@ COLLISIONS = """panel => {
       .map(each => [each.textContent, each.getBoundingClientRect()])
       .filter(([, box]) => box.width > 0);
     pieces.forEach(([text, a], index) => {
-        if (a.left < frame.left || a.right > frame.right || a.bottom > frame.bottom) faults.push([text]);
+        if (a.left < frame.left || a.right > frame.right || a.bottom > frame.bottom)
+            faults.push([text]);
         for (const [other, b] of pieces.slice(0, index)) {
             const across = Math.min(a.right, b.right) - Math.max(a.left, b.left);
             const down = Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
@@ -238,7 +239,8 @@ def test_probabilities_are_computed_on_request_for_a_large_table(lab):
 
 def test_the_offers_to_leave_rows_out_and_to_standardise(lab):
     lab.explore(
-        "data = blobs(150) * [1, 1000]\ndata.loc[[7, 40], 'a'] = None\ne = explore(data, drop_missing=True)"
+        "data = blobs(150) * [1, 1000]\ndata.loc[[7, 40], 'a'] = None\n"
+        "e = explore(data, drop_missing=True)"
     )
     lab.value("setattr(e, 'drop_missing', False)")
     expect(lab.panel.locator(".prox-notice")).to_contain_text("2 rows: 7, 40")

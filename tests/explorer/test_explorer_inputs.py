@@ -57,6 +57,18 @@ def test_a_column_of_colours_names_or_weights_is_not_a_feature(explore, frame):
     assert explorer.curve.names == tuple(frame["kind"])
 
 
+def test_errors_follow_their_rows_and_columns(explore, frame):
+    errors = np.random.default_rng(0).uniform(0.1, 2, (150, 2))
+    frame.loc["p0", "b"] = np.nan
+    explorer = explore(frame, errors=errors, drop_missing=True)
+    explorer.columns = ["b"]
+    model = proxcore.ProximityClustering().fit(frame[["b"]][1:], errors=errors[1:, 1:])
+    assert np.array_equal(explorer.field.shapes, model.field_.shapes)
+    explorer.columns = ["id", "a"]
+    with pytest.raises(ValueError, match="errors were given only for a, b"):
+        explorer.wait()
+
+
 def test_copies_share_a_label_and_count_as_weight(explore, blobs):
     labels = explore(np.vstack([blobs, np.tile(blobs[0], (29, 1))]), n_clusters=3).labels
     weighted = explore(blobs, n_clusters=3, sample_weight=[30] + [1] * 149).labels
@@ -120,7 +132,9 @@ def test_every_container_gives_the_same_labels_and_stays_unchanged(explore, blob
         values.astype(int),
         values.tolist(),
         pd.DataFrame(values, index=[7] * 150).astype("Int64"),
-        pd.DataFrame(values, pd.MultiIndex.from_product([range(50), "abc"])).astype("Float32"),
+        pd.DataFrame(values, pd.MultiIndex.from_product([range(50), list("abc")])).astype(
+            "Float32"
+        ),
         pd.DataFrame(values, pd.date_range("2020", periods=150), [("a", 1), ("a", 2)]),
         pl.DataFrame(values),
     ):

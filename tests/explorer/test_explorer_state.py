@@ -69,8 +69,8 @@ def test_a_fitted_model_is_shown_as_it_is_and_refitted_with_its_weights(explore,
 
 def test_the_selection_gets_the_ensembles_probability(explore):
     field = proxcore.datasets.ridge()
-    explorer = explore(field, selection=[8, 4])
-    expected = proxcore.Ensemble.sample(field).same_cluster([4, 8], depth=3)
+    explorer = explore(field, selection=[4, 0])
+    expected = proxcore.Ensemble.sample(field).same_cluster([0, 4], depth=3)
     assert 0 < explorer.same_cluster == expected < 1
     explorer.selection = np.arange(19) == 2
     assert list(explorer.selection) == [2]
@@ -95,6 +95,7 @@ def test_edits_leave_the_users_field_alone(explore):
         ("bandwidth", -1), ("start", (0, np.inf)), ("start", "here"), ("selection", [150]),
         ("selection", [0.5]), ("columns", ["c"]), ("columns", []), ("assignment", ["a", "b"]),
         ("color", "knid"), ("view", (1, 0, 0, 1)), ("axes", 3.5), ("edits", ((1, 2),)),
+        ("tool", "move"),
     ],
 )  # fmt: skip
 def test_a_bad_value_is_refused_by_name(explore, frame, trait, value):
