@@ -10,13 +10,17 @@ import tempfile
 import time
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import fcluster
-from sklearn.datasets import make_blobs
 
-from proxcore import ProximityClustering, ProximityCurve
+from proxcore import ProximityCurve
+from proxcore.cli import outputs
+from proxcore.cli.features import read_features
+from proxcore.cli.options import parse
+from proxcore.cli.sheet import read_sheet
 
 COMPILE_SECONDS = 10
 
@@ -79,14 +83,28 @@ def latex(folder):
 
 
 def command(folder):
-    print("Seconds for a CSV file of 20 blobs in two columns, labels out")
-    for n_points in (1000, 100_000, 1_000_000):
-        points = make_blobs(n_points, centers=20, center_box=(-50, 50), random_state=0)[0].round(5)
-        pd.DataFrame(points, columns=["x", "y"]).to_csv(folder / "in.csv", index=False)
-        arguments = [sys.executable, "-m", "proxcore", "in.csv", "-k", "20", "-o", "out.csv"]
-        whole = seconds(runner(arguments, folder))
-        fit = seconds(partial(ProximityClustering(20).fit, points))
-        print(f"{n_points:>9,} rows: {whole:.1f}, of which the fit is {fit:.1f}")
+    """The command's own work, apart from the fit, beside pandas reading and writing the file."""
+    print("Seconds to read a CSV file of a name and two numbers, and to write it with labels")
+    source, target = folder / "in.csv", folder / "out.csv"
+    options = parse([str(source)])
+    for n_points in (100_000, 1_000_000):
+        random = np.random.default_rng(0)
+        table = pd.DataFrame(random.normal(size=(n_points, 2)).round(5), columns=["x", "y"])
+        table.assign(name=[f"site {row}" for row in range(n_points)]).to_csv(source, index=False)
+        result = {"cluster": random.integers(20, size=n_points), "p": random.random(n_points)}
+        model = SimpleNamespace(
+            n_clusters_=20, labels_=result["cluster"], probabilities_=result["p"]
+        )
+
+        def ours(model=model):
+            sheet = read_sheet(options)
+            read_features(sheet, options)
+            outputs.write_all({target: outputs.content(target, sheet, model, options)})
+
+        def plain(result=result):
+            pd.read_csv(source).assign(**result).round({"p": 4}).to_csv(target, index=False)
+
+        print(f"{n_points:>9,} rows: proxcore {seconds(ours):.2f}, pandas {seconds(plain):.2f}")
 
 
 def runner(arguments, folder):

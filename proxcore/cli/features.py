@@ -125,14 +125,21 @@ def _float_or_nan(cell: str) -> float:
         return np.nan
 
 
+def _looks_numeric(cell: str) -> bool:
+    # The pattern would be slow on a very long cell, whose start is enough to go by.
+    return _NUMBER_LIKE.fullmatch(cell.strip()[:100]) is not None
+
+
 def _why_not(cells: NDArray[np.object_], numbers: Floats) -> str:
     """Why a column is no feature. One that a person would call numbers gives no reason."""
     n_numeric, n_text = np.count_nonzero(np.isfinite(numbers)), 0
     for cell, count in pd.Series(cells[~np.isfinite(numbers)], dtype=object).value_counts().items():
-        if _NUMBER_LIKE.fullmatch(cell.strip()):
+        if _looks_numeric(cell):
             n_numeric += count
         elif not _MISSING.fullmatch(cell.strip()):
             n_text += count
+            if 2 * n_text > len(cells):
+                break
     if n_numeric == n_text == 0:
         return "it is empty"
     return "it holds text" if n_text > n_numeric else ""
@@ -166,7 +173,7 @@ def _refuse_cell(
     problem = f"{cell[:60]!r} is not a finite number" if cell else "the cell is empty"
     other_mark = "." if options.decimal == "," else ","
     advice = "mend the cell, or leave the column out with --exclude"
-    if _NUMBER_LIKE.fullmatch(cell):
+    if _looks_numeric(cell):
         if stray := re.search(r"[;|\t]", cell):
             advice = f"if {stray[0]!r} parts the cells, pass it as --separator"
         elif other_mark in cell:

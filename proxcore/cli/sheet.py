@@ -97,18 +97,19 @@ def _text(options: Namespace) -> str:
 
 
 def _separator(line: str, number: int, options: Namespace) -> str:
-    """The one asked for, or the one that the file's name promises, or the first line's only one."""
+    """The one asked for, or else the one that the first line holds."""
     unquoted = re.sub(r'"[^"]*"', "", line)
     found = [mark for mark in _SEPARATORS if mark in unquoted]
-    promised = "\t" if options.file.lower().endswith(TAB_SEPARATED) else ","
-    separator = options.separator or promised
-    if separator in unquoted or not found:
-        return separator
-    if options.separator is None and len(found) == 1:
-        return found[0]
+    asked = options.separator
+    if asked is None and options.file.lower().endswith(TAB_SEPARATED) and "\t" in found:
+        return "\t"
+    if asked is not None and (asked in unquoted or not found):
+        return asked
+    if asked is None and len(found) <= 1:
+        return found[0] if found else ";" if options.decimal == "," else ","
     raise ValueError(
-        f"line {number} holds {' and '.join(map(repr, found))} but no {separator!r}; pass the "
-        "right one as --separator, or --skip-lines if the table starts lower down"
+        f"line {number} holds {' and '.join(map(repr, found))}; pass the one that parts the "
+        "cells as --separator, or --skip-lines if the table starts lower down"
     )
 
 
@@ -119,8 +120,8 @@ def _explain(message: str, first_line: int) -> str:
         line = first_line + record - 1
         return (
             f"line {line} has {seen} cells, but line {first_line} has {expected}; if the table "
-            f"starts on line {line}, pass --skip-lines {line - 1}; otherwise check --separator, "
-            "and that cells which hold it are in quotes"
+            f"starts on line {line}, pass --skip-lines {line - 1}; otherwise check --separator "
+            "and --decimal, and that cells which hold the separator are in quotes"
         )
     if unclosed := re.search(r"EOF inside string starting at row (\d+)", message):
         return f"line {first_line + int(unclosed[1])} opens a quote that is never closed"

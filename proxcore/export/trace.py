@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from proxcore.export import captions, scale
 from proxcore.export.splits import Floats, Indices, SplitTree, names_of
@@ -52,14 +51,14 @@ def trace(
     minima = tree.splits[:_MAX_MARKS] - 1
     steps = np.union1d(thin(values, max_points), minima)
     runs = []
-    cuts: NDArray[np.floating] = np.empty(0)
+    cuts: Floats = np.empty(0)
     if depth is not None or n_clusters is not None:
         cut = tree.cut(depth, n_clusters)
         run = np.searchsorted(tree.nodes.start[cut.nodes], steps, side="right") - 1
         present, firsts = np.unique(run, return_index=True)
         pieces = np.split(at(steps), firsts[1:])
         runs = list(zip(cut.colors[present].tolist(), pieces, strict=True))
-        cuts = np.sort(tree.splits[tree.ranks(depth, n_clusters)[:_MAX_MARKS]]) - 0.5
+        cuts = np.sort(tree.splits[tree.ranks(depth, n_clusters)[:_MAX_MARKS]]).astype(float) - 0.5
     names = []
     if len(values) <= _MAX_NAMED_STEPS:
         names = [captions.plain(name) for name in names_of(tree.order, tree.names)]

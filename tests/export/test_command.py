@@ -151,6 +151,8 @@ FAULTY = {
     "point or thousands": ("a;b\n1.234;5\n987;6\n", "", "line 2, column 'a'.*--thousands"),
     "open quote": (CLEAN.replace("Café 3", '"Café 3'), "", "line 5 opens a quote"),
     "two open quotes": (re.sub(r"(Café [34],)", r'"\1', CLEAN), "", "line 5 opens a quote"),
+    "two separators": ("name, first;x\nann;1,5\nbob;2,5\n", "", "line 1.*--separator"),
+    "one column of decimal commas": ("x\n1,5\n2,5\n", "", "line 2.*--decimal"),
     "empty": ("\n", "", "no table"),
     "only headings": (HEADING, "", "no rows"),
     "only text": ("a,b\nx,y\n", "", "no column of numbers"),
