@@ -20,8 +20,9 @@ INSTRUCTION_SETS: dict[str, list[str]] = {"portable": []}
 if sys.platform == "win32":
     FLAGS = ["/O2", "/fp:precise"]
 elif sys.platform == "linux" and "clang" not in os.environ.get("CC", platform.python_compiler()):
-    # gcc must not unroll the 16-lane loops before it has vectorised them.
-    FLAGS += ["--param=max-completely-peel-times=8"]
+    # gcc must not unroll the 16-lane loops, or turn them into memset, before it vectorises them.
+    FLAGS += ["--param=max-completely-peel-times=8", "-fno-loop-unroll-and-jam"]
+    FLAGS += ["-fno-tree-loop-distribute-patterns"]
     if platform.machine() == "x86_64":
         INSTRUCTION_SETS["avx2"] = ["-mavx2"]
         INSTRUCTION_SETS["avx512"] = [

@@ -29,7 +29,7 @@ def _finish(walker: walk.Walker, task: walk.Task, start: int, stop: int, **array
 
 
 def _log_gradient_constant(sources: Sources) -> float:
-    return sources.log_constant + math.log((sources.positions.shape[1] + 1) / sources.unit)
+    return sources.log_constant + math.log((len(sources.origin) + 1) / sources.unit)
 
 
 class Probe:
@@ -94,7 +94,7 @@ class Probe:
 
 
 def _walk_from(sources: Sources, steepest: bool, first: int) -> tuple[Rows, Floats]:
-    n, d = sources.positions.shape
+    n, d = len(sources.rows), len(sources.origin)
     order, logs = np.empty(n, dtype=np.intp), np.empty(n)
     order[0] = first
     walker = walk.Walker(sources.copy(), n, steepest)

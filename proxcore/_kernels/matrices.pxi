@@ -29,6 +29,19 @@ cdef inline void solve(const double* factors, double* vector, Py_ssize_t d) noex
             vector[i] -= factors[entry(j, i)] * vector[j]
 
 
+cdef inline void solve_once(double* packed, double* vector, Py_ssize_t d) noexcept nogil:
+    """Solve one system, and use up the matrix."""
+    cdef double first, determinant
+    if d == 2:  # the next step waits on this, so spare it a second division
+        determinant = packed[0] * packed[2] - packed[1] * packed[1]
+        first = (packed[2] * vector[0] - packed[1] * vector[1]) / determinant
+        vector[1] = (packed[0] * vector[1] - packed[1] * vector[0]) / determinant
+        vector[0] = first
+    else:
+        factorise(packed, d)
+        solve(packed, vector, d)
+
+
 cdef double largest_eigenvalue(double* packed, Py_ssize_t d) noexcept nogil:
     """By Jacobi rotations, which overwrite the matrix."""
     cdef Py_ssize_t p, q, k, _sweep

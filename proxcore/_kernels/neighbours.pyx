@@ -3,7 +3,6 @@
 import numpy as np
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
 
 include "lanes.pxi"
 
@@ -70,7 +69,8 @@ cdef inline void offer(Search* s, Py_ssize_t point) noexcept nogil:
     cdef double* best = s.best + (s.k - 1) * 2 * LANES
     cdef double squared[LANES]
     cdef double rows[LANES]
-    cdef double r, held, held_row, row = s.rows[point]
+    cdef double least[2 * LANES]
+    cdef double r, swap, held, held_row, row = s.rows[point]
     cdef bint better
     lane_fill(&squared[0], 0)
     for axis in range(d):
@@ -83,16 +83,19 @@ cdef inline void offer(Search* s, Py_ssize_t point) noexcept nogil:
         return
     for lane in range(LANES):
         squared[lane] = INFINITY if s.own_rows[lane] == row else squared[lane]
-        rows[lane] = INFINITY if s.own_rows[lane] == row else row
+        rows[lane] = s.n_points if s.own_rows[lane] == row else row
     for rank in range(s.k):
         best = s.best + rank * 2 * LANES
         for lane in range(LANES):
             held, held_row = best[lane], best[LANES + lane]
             better = (squared[lane] < held) | ((squared[lane] == held) & (rows[lane] < held_row))
-            best[lane] = min(held, squared[lane])
-            best[LANES + lane] = rows[lane] if better else held_row
+            swap = held_row - rows[lane] if better else 0
+            least[lane] = min(held, squared[lane])
+            least[LANES + lane] = held_row - swap
             squared[lane] = max(held, squared[lane])
-            rows[lane] = held_row if better else rows[lane]
+            rows[lane] += swap
+        for lane in range(2 * LANES):
+            best[lane] = least[lane]
     s.work += s.k
 
 
@@ -143,8 +146,9 @@ def search(
                 s.own_rows[lane] = query_rows[query] if leave_own_out else -1
                 for axis in range(d):
                     s.queries[axis * LANES + lane] = queries[query, axis]
-            for rank in range(2 * k):
-                lane_fill(s.best + rank * LANES, INFINITY)
+            for rank in range(k):
+                lane_fill(s.best + 2 * rank * LANES, INFINITY)
+                lane_fill(s.best + (2 * rank + 1) * LANES, s.n_points)
             visit(&s, 1)
             for lane in range(min(<Py_ssize_t>LANES, total - done)):
                 query = query_rows[done + lane]

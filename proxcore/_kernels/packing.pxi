@@ -78,7 +78,7 @@ cdef inline void deactivate(State* s, real* blocks, dims* _dims, Py_ssize_t slot
     cdef real* last_lane
     s.n_active = last
     if real is float:
-        withdraw(s, slot, _dims)
+        withdraw(s, lane, slot, _dims)
     else:
         # Direct sums keep the active wells packed: the last one fills the hole.
         last_lane = block_at(s, blocks, last // LANES, _dims) + last % LANES

@@ -10,7 +10,6 @@
 # lower triangle row by row, which is the only form up to three dimensions).
 
 from libc.math cimport INFINITY, exp, fabs, fabsf, log, sqrt, sqrtf
-from libc.stdint cimport int32_t
 
 # Tags that fix the dimension at compile time, by their size.
 cdef struct One:
@@ -28,6 +27,30 @@ ctypedef fused dims:
     Three
     Many
 
+# The tree is surveyed in two tiers: the nodes that summarise one block of wells, and all above.
+cdef enum:
+    LOWER
+    UPPER
+
+cdef struct Axis:
+    double here             # the test mass
+    float high              # here, in two float32 parts
+    float low
+    double gradient         # Σ h B r
+    double step
+    double last_step
+    double surveyed_at[2]
+    double far_gradient[2]
+
+cdef struct Tier:
+    int32_t* nodes          # the blocks surveyed
+    Py_ssize_t n_nodes
+    double opening          # a node is opened if its bulk exceeds this times its squared distance
+    double clearance        # squared distance to the nearest node left closed; the sums' gain
+    double depth
+    double curvature
+    double error            # an estimate for the gradient
+
 cdef struct State:
     Py_ssize_t n_dims
     Py_ssize_t n_shape      # entries of B in a block
@@ -37,41 +60,30 @@ cdef struct State:
 
     int32_t* rows           # of each slot; a slot is 16 * block + lane
     int32_t* slots          # of each row
-    const double* positions  # of each slot, as first packed
     int32_t* listed         # the blocks that are summed well by well
     Py_ssize_t n_listed
 
-    double* here
-    float* split_here       # here, in two float32 parts
+    Axis* axes
     double gain
-    double sum_gain         # the gain that the three sums below carry
+    double sum_gain         # the gain that the sums carry
     double depth            # Σ h span, the potential
-    double* gradient        # Σ h B r
     double* curvature       # Σ h B, in the form of B
     bint skip_here          # leave out wells at exactly this position
     bint skipped
 
     void* spans             # scratch, one value for each slot
     void* totals            # scratch, one row of lanes for each sum
-    double* step
-    double* last_step
 
     # The tree, which only float32 walks have. See tree.pxi.
     float* nodes
     double* tallies
-    const double* far_weights  # of each slot
     const int32_t* links
     Py_ssize_t n_lowest
     Py_ssize_t root
-    int32_t* visited
-    float* gaps             # scratch, one value for each lane visited
-    double* surveyed_at
-    double clearance        # squared distance from there to the nearest summarised node
-    double opening
-    double far_depth
-    double far_curvature
-    double far_error
-    double* far_gradient
+    float* gaps             # scratch, one value for each lane surveyed
+    Tier tiers[2]
+    double hold             # of the last well reached; see hold_of
+    double trust            # a survey serves within this share of its clearance
 
 
 cdef inline Py_ssize_t n_dims(const State* s, dims* _dims) noexcept nogil:
@@ -107,11 +119,11 @@ cdef inline real offset(
 ) noexcept nogil:
     """One coordinate of r, from a lane's position to the test mass."""
     if real is float:
-        return (s.split_here[axis] - block[axis * LANES + lane]) + (
-            s.split_here[d + axis] - block[(d + axis) * LANES + lane]
+        return (s.axes[axis].high - block[axis * LANES + lane]) + (
+            s.axes[axis].low - block[(d + axis) * LANES + lane]
         )
     else:
-        return s.here[axis] - block[axis * LANES + lane]
+        return s.axes[axis].here - block[axis * LANES + lane]
 
 
 cdef inline real remote(const real* _real) noexcept nogil:
@@ -167,19 +179,23 @@ cdef inline void lane_falloff(real* ratios, Py_ssize_t d) noexcept nogil:
         power >>= 1
 
 
-cdef inline double dot(const double* a, const double* b, Py_ssize_t d) noexcept nogil:
-    cdef double total = a[0] * b[0]
+cdef inline double position(const real* lane, Py_ssize_t d, Py_ssize_t axis) noexcept nogil:
+    """One coordinate of the well or the node in a lane."""
+    if real is float:
+        return <double>lane[axis * LANES] + lane[(d + axis) * LANES]
+    else:
+        return lane[axis * LANES]
+
+
+cdef inline double squared_gradient(const State* s, dims* _dims) noexcept nogil:
+    cdef double total = 0
     cdef Py_ssize_t axis
-    for axis in range(1, d):
-        total += a[axis] * b[axis]
+    for axis in range(n_dims(s, _dims)):
+        total += s.axes[axis].gradient * s.axes[axis].gradient
     return total
 
 
-cdef inline void move_to(State* s, const double* position, dims* _dims) noexcept nogil:
-    cdef Py_ssize_t axis, d = n_dims(s, _dims)
-    cdef float rounded
-    for axis in range(d):
-        s.here[axis] = position[axis]
-        rounded = <float>position[axis]
-        s.split_here[axis] = rounded
-        s.split_here[d + axis] = <float>(position[axis] - rounded)
+cdef inline void move(Axis* axis, double to) noexcept nogil:
+    axis.here = to
+    axis.high = <float>to
+    axis.low = <float>(to - axis.high)

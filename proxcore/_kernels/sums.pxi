@@ -39,7 +39,7 @@ cdef inline void sum_few(State* s, real* blocks, dims* _dims) noexcept nogil:
                 curvature[i][lane] += h * shape[i * LANES + lane]
     s.depth = lane_sum(&depth[0])
     for i in range(d):
-        s.gradient[i] = lane_sum(&gradient[i][0])
+        s.axes[i].gradient = lane_sum(&gradient[i][0])
     for i in range(triangle(d)):
         s.curvature[i] = lane_sum(&curvature[i][0])
 
@@ -102,28 +102,39 @@ cdef void sum_many(State* s, real* blocks) noexcept nogil:
     cdef real depth[LANES]
     cdef real pull[LANES]
     cdef real h[LANES]
-    cdef real gain
+    cdef real most[LANES]
+    cdef real gain, negligible
     cdef const real* block
-    cdef const real* span
+    cdef real* span
     cdef int matters
     find_spans(s, blocks)
     gain = <real>s.gain
     lane_fill(&depth[0], 0)
-    for i in range((d + n_curvature) * LANES):
-        gradient[i] = 0
+    lane_fill(&most[0], 0)
     for index in range(s.n_listed):
         block = block_at(s, blocks, s.listed[index], <Many*>NULL)
         span = <real*>s.spans + index * LANES
         for lane in range(LANES):
             h[lane] = gain / span[lane]
         lane_falloff(&h[0], d)
-        matters = 0
         for lane in range(LANES):
             h[lane] *= block[(widths + 1) * LANES + lane]
             depth[lane] += h[lane] * span[lane]
-            matters |= h[lane] > 0
+            most[lane] = max(most[lane], h[lane])
+        for lane in range(LANES):
+            span[lane] = h[lane]
+    negligible = lane_sum(&most[0]) * <real>(1e-8 if real is float else 1e-30)
+
+    for i in range((d + n_curvature) * LANES):
+        gradient[i] = 0
+    for index in range(s.n_listed):
+        matters = 0
+        for lane in range(LANES):
+            h[lane] = (<real*>s.spans)[index * LANES + lane]
+            matters |= h[lane] > negligible
         if not matters:
             continue
+        block = block_at(s, blocks, s.listed[index], <Many*>NULL)
         for i in range(d):
             find_pull(s, block, i, &pull[0])
             for lane in range(LANES):
@@ -136,7 +147,7 @@ cdef void sum_many(State* s, real* blocks) noexcept nogil:
                 curvature[i * LANES + lane] += h[lane] * block[(widths + 2 + i) * LANES + lane]
     s.depth = lane_sum(&depth[0])
     for i in range(d):
-        s.gradient[i] = lane_sum(gradient + i * LANES)
+        s.axes[i].gradient = lane_sum(gradient + i * LANES)
     for i in range(n_curvature):
         s.curvature[i] = lane_sum(curvature + i * LANES)
 
@@ -180,6 +191,7 @@ cdef inline Closest find_closest(const State* s, real* blocks, dims* _dims) noex
     cdef real best[LANES]
     cdef real second[LANES]
     cdef int32_t where[LANES]
+    cdef int32_t winners[LANES]
     cdef int32_t first_slot, found = -1
     cdef real beyond = remote(blocks) * remote(blocks) / 4, least, runner_up, tied
     for lane in range(LANES):
@@ -194,7 +206,9 @@ cdef inline Closest find_closest(const State* s, real* blocks, dims* _dims) noex
             best[lane] = min(best[lane], squared[lane])
     least = lane_min(&best[0])
     for lane in range(LANES):
-        found = max(found, where[lane] if best[lane] == least else -1)
+        winners[lane] = where[lane] | -<int32_t>(best[lane] != least)
+    for lane in range(LANES):
+        found = max(found, winners[lane])
     for lane in range(LANES):
         second[lane] = second[lane] if where[lane] == found else best[lane]
     runner_up = lane_min(&second[0])

@@ -10,6 +10,25 @@ include "tree.pxi"
 include "packing.pxi"
 include "descent.pxi"
 
+# The pull of an empty lane underflows, which is slow unless the processor may flush it to zero.
+cdef extern from *:
+    """
+    #if defined(__SSE2__) || defined(_M_X64)
+    #include <xmmintrin.h>
+    static unsigned flush_to_zero(void) {
+        unsigned mode = _mm_getcsr();
+        _mm_setcsr(mode | 0x8040);
+        return mode;
+    }
+    #define restore_mode _mm_setcsr
+    #else
+    #define flush_to_zero() 0
+    #define restore_mode(mode) (void)(mode)
+    #endif
+    """
+    unsigned int flush_to_zero() nogil
+    void restore_mode(unsigned int mode) nogil
+
 cpdef enum Task:
     REMOVE      # rows: to deactivate
     DEPTH       # points -> logs: ln of the depth
@@ -29,6 +48,7 @@ cdef struct Job:
     double* vectors
     double* logs
     Py_ssize_t* rows
+    Py_ssize_t slot     # the next one that a walk removes
 
 
 cdef inline double log_factor(const State* s) noexcept nogil:
@@ -39,17 +59,16 @@ cdef inline double log_factor(const State* s) noexcept nogil:
 cdef inline void walk_on(State* s, real* blocks, dims* _dims, Job* job) noexcept nogil:
     """Remove the next well, record the gradient there, and find the well after it."""
     cdef Py_ssize_t d = n_dims(s, _dims), now = job.done, axis
-    cdef Py_ssize_t slot = s.slots[job.rows[now]]
-    cdef const double* position = s.positions + (slot if real is float else job.rows[now]) * d
+    cdef const real* well = block_at(s, blocks, job.slot // LANES, _dims) + job.slot % LANES
     cdef bint same_place = now > 0
     for axis in range(d):
-        same_place &= position[axis] == job.vectors[axis]
-        job.vectors[axis] = position[axis]
-    deactivate(s, blocks, _dims, slot)
+        move(&s.axes[axis], position(well, d, axis))
+        same_place &= s.axes[axis].here == job.vectors[axis]
+        job.vectors[axis] = s.axes[axis].here
+    deactivate(s, blocks, _dims, job.slot)
     if not s.n_active:
         job.logs[now] = -INFINITY
         return
-    move_to(s, position, _dims)
     # A copy of this well pulls nothing here, but in many dimensions its gain would hide the rest.
     s.skip_here = dims is Many
     measure(s, blocks, _dims, False)
@@ -57,12 +76,12 @@ cdef inline void walk_on(State* s, real* blocks, dims* _dims, Job* job) noexcept
     if same_place:
         job.logs[now] = job.logs[now - 1]
     else:
-        job.logs[now] = 0.5 * log(dot(s.gradient, s.gradient, d)) + log_factor(s)
+        job.logs[now] = 0.5 * log(squared_gradient(s, _dims)) + log_factor(s)
     if s.skipped:
         remeasure(s, blocks, _dims)
-    slot = descend(s, blocks, _dims, False, NULL)
-    if slot >= 0:
-        job.rows[now + 1] = s.rows[slot]
+    job.slot = descend(s, blocks, _dims, False, NULL)
+    if job.slot >= 0:
+        job.rows[now + 1] = s.rows[job.slot]
     else:
         job.total = -1
 
@@ -70,7 +89,12 @@ cdef inline void walk_on(State* s, real* blocks, dims* _dims, Job* job) noexcept
 cdef inline void answer(State* s, real* blocks, dims* _dims, Job* job) noexcept nogil:
     """Do the job's task for its next point."""
     cdef Py_ssize_t d = n_dims(s, _dims), now = job.done, axis, slot
-    move_to(s, job.points + now * d, _dims)
+    # No answer may depend on the points that the same thread had before.
+    s.gain = 1
+    s.hold = 0.1
+    forget_survey(s)
+    for axis in range(d):
+        move(&s.axes[axis], job.points[now * d + axis])
     s.skip_here = dims is Many and job.task == GRADIENT
     measure(s, blocks, _dims, job.task == DEPTH)
     if job.task == DEPTH:
@@ -78,14 +102,14 @@ cdef inline void answer(State* s, real* blocks, dims* _dims, Job* job) noexcept 
     elif job.task == GRADIENT:
         job.logs[now] = log_factor(s)
         for axis in range(d):
-            job.vectors[now * d + axis] = s.gradient[axis]
+            job.vectors[now * d + axis] = s.axes[axis].gradient
     else:
         slot = descend(
             s, blocks, _dims, job.task != CLOSEST, job.logs if job.task == PATH else NULL
         )
         if job.task == MINIMUM:
             for axis in range(d):
-                job.vectors[now * d + axis] = s.here[axis]
+                job.vectors[now * d + axis] = s.axes[axis].here
         elif job.task == CLOSEST:
             job.rows[now] = s.rows[slot] if slot >= 0 else -1
 
@@ -94,6 +118,8 @@ cdef void run_slice(State* s, real* blocks, dims* _dims, Job* job) noexcept nogi
     # Some tens of milliseconds.
     cdef double budget = 1e7 / (s.n_dims + s.n_shape * (1 + (dims is Many)))
     s.work = 0
+    if job.task == WALK:
+        job.slot = s.slots[job.rows[job.done]]
     while job.done < job.total and s.work < budget:
         if job.task == WALK:
             walk_on(s, blocks, _dims, job)
@@ -101,13 +127,12 @@ cdef void run_slice(State* s, real* blocks, dims* _dims, Job* job) noexcept nogi
             deactivate(s, blocks, _dims, s.slots[job.rows[job.done]])
             s.work += 4
         else:
-            # No answer may depend on the points that the same thread had before.
-            s.gain = 1
             answer(s, blocks, _dims, job)
         job.done += 1
 
 
 cdef void run_in_dimension(State* s, real* blocks, Job* job) noexcept nogil:
+    cdef unsigned int mode = flush_to_zero()
     if s.n_dims == 1:
         run_slice(s, blocks, <One*>NULL, job)
     elif s.n_dims == 2:
@@ -116,6 +141,7 @@ cdef void run_in_dimension(State* s, real* blocks, Job* job) noexcept nogil:
         run_slice(s, blocks, <Three*>NULL, job)
     else:
         run_slice(s, blocks, <Many*>NULL, job)
+    restore_mode(mode)
 
 
 cdef class Walker:
@@ -127,7 +153,7 @@ cdef class Walker:
 
     def __init__(self, sources, Py_ssize_t n_active, bint steepest):
         cdef State* s = &self.state
-        cdef Py_ssize_t d = sources.positions.shape[1], n_blocks = len(sources.blocks)
+        cdef Py_ssize_t d = len(sources.origin), n_blocks = len(sources.blocks)
         self.arrays = []
         self.blocks = self.hold(sources.blocks)
         s.n_dims = d
@@ -135,29 +161,23 @@ cdef class Walker:
         s.n_active = n_active
         s.n_listed = (s.n_active + LANES - 1) // LANES
         s.steepest = steepest
-        s.gain = 1
+        s.gain = s.hold = 1
         s.rows = <int32_t*>self.hold(sources.rows)
         s.slots = <int32_t*>self.hold(sources.slots)
-        s.positions = <double*>self.hold(sources.positions)
         s.listed = <int32_t*>self.hold(np.arange(n_blocks + LANES, dtype=np.int32))
         s.spans = self.scratch(n_blocks * LANES)
         s.totals = self.scratch((d + s.n_shape + 1) * LANES)
-        s.here = self.scratch(7 * d + s.n_shape + 1)
-        s.split_here = <float*>(s.here + d)
-        s.gradient = s.here + 2 * d
-        s.step = s.here + 3 * d
-        s.last_step = s.here + 4 * d
-        s.surveyed_at = s.here + 5 * d
-        s.far_gradient = s.here + 6 * d
-        s.curvature = s.here + 7 * d
+        s.axes = <Axis*>self.scratch(d * sizeof(Axis) // sizeof(double))
+        s.curvature = self.scratch(s.n_shape + 1)
         if sources.tree is not None:
             s.nodes = <float*>self.hold(sources.tree.nodes)
             s.tallies = <double*>self.hold(sources.tree.tallies)
-            s.far_weights = <double*>self.hold(sources.tree.far_weights)
             s.links = <int32_t*>self.hold(sources.tree.links)
             s.n_lowest = sources.tree.n_lowest
             s.root = len(sources.tree.nodes) - 1
-            s.visited = <int32_t*>self.scratch(s.root + LANES)
+            s.tiers[LOWER].nodes = <int32_t*>self.scratch(s.root + LANES)
+            s.tiers[UPPER].nodes = <int32_t*>self.scratch(s.root + LANES)
+            forget_survey(s)
             s.gaps = <float*>self.scratch((s.root + 1) * LANES)
 
     cdef void* hold(self, array) except NULL:
@@ -167,7 +187,7 @@ cdef class Walker:
 
     cdef double* scratch(self, Py_ssize_t size) except NULL:
         """Room for that many numbers, on cache lines that no other thread writes to."""
-        return <double*>((<size_t>self.hold(np.empty(size + 16)) + 63) & ~<size_t>63)
+        return <double*>((<size_t>self.hold(np.zeros(size + 16)) + 63) & ~<size_t>63)
 
     def run(
         self,
@@ -180,7 +200,7 @@ cdef class Walker:
         Py_ssize_t[::1] rows=None,
     ):
         """Work for a short while on the entries from done to total, and return the new done."""
-        cdef Job job = Job(task, done, total, NULL, NULL, NULL, NULL)
+        cdef Job job = Job(task, done, total, NULL, NULL, NULL, NULL, 0)
         if points is not None:
             job.points = &points[0, 0]
         if vectors is not None:
