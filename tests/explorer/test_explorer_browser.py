@@ -160,7 +160,7 @@ def test_hover_lasso_zoom_and_pan(lab, n_points):
         ([(0, 6), (10, 6), (10, 17), (0, 17)], 2),
     ]:
         lab.chart("landscape").locator(".lassoselector:not(:has(path))").wait_for(state="attached")
-        lab.drag(*(lab.at("landscape", *corner) for corner in corners))
+        lab.drag(*(lab.at("landscape", *corner) for corner in [*corners, corners[0]]))
         lab.expect(f"np.array_equal(e.selection, np.arange({blob}, {n_points}, 3))")
 
     lab.press("Zoom")
