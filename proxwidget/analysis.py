@@ -75,6 +75,7 @@ class Analysis:
     def __init__(self, source: Source, announce: Callable[[str], None]) -> None:
         self._source = source
         self._announce = announce
+        self._last_plane: Plane | None = None
 
     def scene(self, settings: Settings) -> Scene:
         columns = settings.assignment or settings.columns or ()
@@ -128,7 +129,7 @@ class Analysis:
         options = {**source.options, "standardize": standardize, "bandwidth": bandwidth}
         if source.model is not None and options.items() <= source.model.get_params().items():
             return source.model
-        self._announce("Clustering")
+        self._announce("Clustering…")
         if source.model is not None:
             return source.model.refit(**options)
         model = proxcore.ProximityClustering(**options)
@@ -138,7 +139,7 @@ class Analysis:
     def _fit_positions(
         self, field: proxcore.Field, bandwidth: float
     ) -> proxcore.ProximityClustering:
-        self._announce("Clustering")
+        self._announce("Clustering…")
         model = proxcore.ProximityClustering(**self._source.options, bandwidth=bandwidth)
         return model.fit(
             pd.DataFrame(field.positions, field.names and list(field.names)),
@@ -177,7 +178,7 @@ class Analysis:
     ) -> proxcore.ProximityCurve:
         if start is None and model is not None and model.curves_:
             return model.curves_[0]
-        self._announce("Walking the curve")
+        self._announce("Walking the curve…")
         return field.curve(start=start)
 
     @remember
@@ -196,7 +197,11 @@ class Analysis:
         suffix = ", standardised" if standardized else ""
         names = [text.cell(text.column(column)) + suffix for column in columns]
         shown = axes and (columns.index(axes[0]), columns.index(axes[1]))
-        return plane_of(field.positions, names, shown or None)
+        old, new = self._last_plane, plane_of(field.positions, names, shown or None)
+        # A new bandwidth moves no point, so the views can keep all that they have placed.
+        if not (old and old.labels == new.labels and np.array_equal(old.positions, new.positions)):
+            old = self._last_plane = new
+        return old
 
     @remember
     def _selected(self, rows: Rows, selection: NDArray) -> NDArray:

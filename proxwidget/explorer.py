@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import threading
 from typing import Any
 
 import ipywidgets
@@ -16,7 +17,6 @@ import proxcore
 
 from . import code, saving, snapshot, text
 from .analysis import Analysis, Scene
-from .controls.messages import Status
 from .memo import remember
 from .panel import Panel, widgets_of
 from .source import Source
@@ -45,10 +45,10 @@ class Explorer(State, ipywidgets.VBox):
         except BaseException:
             self.close()
             raise
-        self._status = Status()
-        self._worker, self._sampler = Worker(self._status.report), Worker(self._report_sampling)
-        self._analysis = Analysis(source, self._worker.progress)
-        self._panel = Panel(self, self._status, self._sampler.progress, self._save_clicked)
+        self._worker, self._sampler = Worker(self._show_status), Worker(self._show_status)
+        self._status_lock = threading.Lock()
+        self._analysis = Analysis(source, self._worker.announce)
+        self._panel = Panel(self, self._sampler.announce, self._save_clicked)
         self.children = self._panel.children
         self.on_request = self._submit
         self._submit(self.settings())
@@ -158,16 +158,16 @@ class Explorer(State, ipywidgets.VBox):
             scene.cut.tree.boundaries(n_clusters=settings.n_clusters)  # raises if there are fewer
         return scene
 
-    def _report_sampling(self, doing: str, fraction: float | None, error: Exception | None) -> None:
-        if self._worker.error is None:
-            self._status.report(doing, fraction, error)
+    def _show_status(self) -> None:
+        first, second = self._worker, self._sampler
+        with self._status_lock:
+            self._panel.status.draw(first.activity or second.activity, first.error or second.error)
 
     def _save_clicked(self, kind: str) -> None:
         try:
-            scene = self._result()
-            self._status.saved(*saving.save(kind, self.source, scene))
+            self._panel.status.saved(*saving.save(kind, self.source, self._result()))
         except Exception as error:
-            self._status.report("", None, error)
+            self._panel.status.draw("", error)
 
     def _bundle(self, scene: Scene | None) -> dict[str, Any]:
         """The widget, and a picture of it for readers with no kernel."""
@@ -186,9 +186,11 @@ class Explorer(State, ipywidgets.VBox):
         """For a large input, show the panel and its progress now, and add the picture later."""
         if self._has_drawn or self.source.frame.size <= _QUICK_CELLS or not get_ipython():
             raise AttributeError("_ipython_display_")
-        return lambda: self._awaiting_picture.append(
-            display(self._bundle(None), raw=True, display_id=True)
-        )
+        return self._display_now
+
+    def _display_now(self) -> None:
+        with self.one_request():  # in case the first result comes before the handle does
+            self._awaiting_picture.append(display(self._bundle(None), raw=True, display_id=True))
 
 
 def explore(

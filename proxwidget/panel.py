@@ -42,7 +42,6 @@ class Panel:
     def __init__(
         self,
         state: State,
-        status: Status,
         announce: Callable[[str], None],
         save: Callable[[str], None],
     ) -> None:
@@ -50,7 +49,7 @@ class Panel:
         self.tree, self.curve, self.guidance = TreeView(state), CurveView(state), Guidance(state)
         self.probability = ProbabilityView(state, self.landscape, announce)
         self.summary, self.sliders, self.toolbar = Summary(state), Sliders(state), Toolbar(state)
-        self.data = DataForm(state)
+        self.data, self.status = DataForm(state), Status()
         self.point = PointForm(state) if state.source.is_editable else None
         self._mode = switch(state, "mode", _READINGS, "prox-switch")
         self._pages = {
@@ -82,7 +81,7 @@ class Panel:
         self._body = markup.row(
             markup.stack(self.toolbar.box, picture, self.landscape.caption, css="prox-left"),
             markup.stack(self._tabs, self._page, css="prox-right"),
-            css="prox-body",
+            css="prox-body prox-empty",
         )
         style = resources.files(__package__).joinpath("style.css").read_text("utf-8")
         self.children = (
@@ -92,7 +91,7 @@ class Panel:
             self.summary.notice,
             self._body,
             self.sliders.box,
-            markup.row(status.box, self.probability.selection_line, css="prox-footer"),
+            markup.row(self.status.box, self.probability.selection_line, css="prox-footer"),
         )
 
     def draw_controls(self, settings: Settings, scene: Scene | None) -> None:
@@ -110,7 +109,7 @@ class Panel:
         self.summary.draw(scene)
         for view in (self.tree, self.curve, self.guidance, self.landscape):
             view.draw(scene)
-        self._body.remove_class("prox-stale")
+        self._body.remove_class("prox-stale").remove_class("prox-empty")
 
     def fail(self, error: Exception) -> None:
         self.summary.fail(error)

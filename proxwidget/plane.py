@@ -14,6 +14,7 @@ import proxcore
 from .raster import Box
 
 PLOT_SIZE = (420, 330)  # pixels
+PICTURE_SIZE = (840, 660)  # twice as many, so that edges look smooth
 _COMPONENT_SAMPLE = 2000
 _MARGIN = 0.07
 

@@ -15,8 +15,7 @@ from matplotlib.colors import to_rgba_array
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
-PALETTE_SIZE = 256
-BANDS = 11
+_BANDS = 11
 _TERRAIN = to_rgba_array("#6b84a8")[0, :3]
 
 
@@ -61,15 +60,15 @@ BLANK = png(np.zeros((1, 1)), np.zeros((1, 4)))
 
 def terrain(heights: NDArray, size: tuple[int, int]) -> bytes:
     """Filled bands and contour lines of a coarse grid of heights from 0 to 1, enlarged to size."""
-    coarse = Image.fromarray((np.clip(heights, -1, 2) * BANDS).astype(np.float32))
+    coarse = Image.fromarray((np.clip(heights, -1, 2) * _BANDS).astype(np.float32))
     fine = np.asarray(coarse.resize(size, Image.Resampling.BICUBIC))
-    bands = np.clip(fine, 0, BANDS - 1).astype(np.uint8)
+    bands = np.clip(fine, 0, _BANDS - 1).astype(np.uint8)
     edges = np.zeros(bands.shape, dtype=bool)
     edges[1:] = bands[1:] != bands[:-1]
     edges[:, 1:] |= bands[:, 1:] != bands[:, :-1]
-    fill = np.linspace(0.02, 0.46, BANDS)
-    palette = np.column_stack([np.tile(_TERRAIN, (2 * BANDS, 1)), np.append(fill, fill + 0.36)])
-    return png(bands + edges.view(np.uint8) * np.uint8(BANDS), palette)
+    fill = np.linspace(0.02, 0.46, _BANDS)
+    palette = np.column_stack([np.tile(_TERRAIN, (2 * _BANDS, 1)), np.append(fill, fill + 0.36)])
+    return png(bands + edges.view(np.uint8) * np.uint8(_BANDS), palette)
 
 
 def cover(points: NDArray, box: Box, size: tuple[int, int], radius: float) -> NDArray:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import warnings
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -30,10 +31,11 @@ def figure(scene: Scene) -> Figure:
         plane.points,
         colors=colors,
         removed=removed,
-        names=scene.field.names,
+        names=cut.tree.names,
         axis_names=plane.labels,
         ax=axes["landscape"],
     )
+    axes["landscape"].set_aspect("auto")  # the view already has the proportions of the panel
     reading = "consensus of curves" if scene.is_consensus else "one curve, by the paper’s rule"
     axes["landscape"].set_title(f"{text.count(cut.n_clusters, 'cluster')}: {reading}", fontsize=10)
     cut.tree.plot(**cut.arguments, grow="down", ax=axes["tree"])
@@ -45,7 +47,10 @@ def figure(scene: Scene) -> Figure:
 
 
 def png(scene: Scene) -> bytes:
-    return _encode(figure(scene))
+    """The picture that a saved notebook keeps. Nobody asked for it, so it must not complain."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        return _encode(figure(scene))
 
 
 class Snapshot(Figure):

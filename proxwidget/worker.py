@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import math
 import threading
 import time
@@ -13,6 +14,7 @@ import proxcore
 Job = Callable[[], Any]
 
 _SLICE = 0.05  # seconds
+_NOTICEABLE = 0.3  # seconds; progress that is shown sooner only flickers
 
 
 class _Superseded(BaseException):
@@ -24,19 +26,23 @@ class Worker:
 
     A new job replaces the one waiting. It cancels the one running only if their keys differ, so
     that a step of the slider does not throw away a fit that the next job would have to repeat.
-    `report(text, fraction, error)` is told of progress, and of the end of the work with no text.
+    `on_change()` is called whenever `activity` or `error` may have changed.
     """
 
-    def __init__(self, report: Callable[[str, float | None, Exception | None], None]) -> None:
-        self._report = report
+    def __init__(self, on_change: Callable[[], None]) -> None:
+        self.activity = ""
+        self.error: Exception | None = None
+        self._on_change = on_change
         self._changed = threading.Condition()
         self._waiting: Job | None = None
         self._latest_key: Hashable = None
         self._running_key: Hashable = None
+        self._began = 0.0
         self._thread: threading.Thread | None = None
-        self.error: Exception | None = None
         self._result: Any = None
         self._closed = False
+        # A kernel that is still running when Python exits could read freed memory.
+        atexit.register(self.close)
 
     def submit(self, job: Job, key: Hashable) -> None:
         with self._changed:
@@ -47,11 +53,10 @@ class Worker:
                 self._thread = threading.Thread(target=self._work, name="proxwidget", daemon=True)
                 self._thread.start()
 
-    def progress(self, text: str, fraction: float | None = None) -> None:
-        """Report the running job's progress, or end the job if it has been superseded."""
-        if self._closed or self._running_key != self._latest_key:
-            raise _Superseded
-        self._report(text, fraction, None)
+    def announce(self, activity: str) -> None:
+        """Say what the running job is about to do."""
+        self.activity = activity
+        self._on_change()
 
     def wait(self, timeout: float | None = None) -> Any:
         """Block until no work is left; return the last job's result or raise its error."""
@@ -66,6 +71,7 @@ class Worker:
             return self._result
 
     def close(self) -> None:
+        atexit.unregister(self.close)
         with self._changed:
             self._closed, self._waiting = True, None
             thread = self._thread
@@ -82,12 +88,18 @@ class Worker:
                     self._thread = None
                     self._changed.notify_all()
                     return
-            self.error = None
+            self.error, self._began = None, time.monotonic()
             try:
-                with proxcore.monitor(self.progress):
+                with proxcore.monitor(self._progress):
                     self._result = job()
             except _Superseded:
-                continue
+                pass
             except Exception as error:
                 self.error = error
-            self._report("", None, self.error)
+            self.announce("")
+
+    def _progress(self, description: str, fraction: float) -> None:
+        if self._closed or self._running_key != self._latest_key:
+            raise _Superseded
+        if description and time.monotonic() - self._began > _NOTICEABLE:
+            self.announce(f"{description}… {fraction:.0%}")

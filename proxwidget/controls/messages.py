@@ -64,7 +64,7 @@ def _columns_used(source: Source, scene: Scene) -> str:
             return "The consensus takes the positions and masses, and shapes its own wells."
         return "Each point has its own well; the bandwidth multiplies its scales."
     used = text.some(map(text.column, scene.dimensions))
-    words = f"Using {used}{', standardised' * settings.standardize}."
+    words = f"Clustered on {used}{', standardised' * settings.standardize}."
     left_out = {c: why for c, why in source.left_out.items() if c not in (settings.columns or ())}
     if source.is_table:
         left_out |= {
@@ -84,22 +84,19 @@ class Status:
         self._line = markup.Line("prox-status")
         self._link = ipywidgets.HTML(_dom_classes=["prox-link"])
         self.box = markup.row(self._line, self._link, css="prox-status-row")
-        self._doing = ""
 
-    def report(self, doing: str, fraction: float | None, error: Exception | None) -> None:
-        if fraction is None:
-            self._doing = doing
+    def draw(self, activity: str, error: Exception | None) -> None:
         markup.flag(self.box, "prox-error", error is not None)
-        markup.flag(self.box, "prox-busy", bool(self._doing))
+        markup.flag(self.box, "prox-busy", bool(activity))
         self._link.value = ""
-        if error is not None:
+        if isinstance(error, MissingValues):
+            self._line.say("some rows cannot be clustered; see above.", "Error:")
+        elif error is not None:
             self._line.say(str(error) or type(error).__name__, "Error:")
-        elif fraction is not None and self._doing:
-            self._line.say(f"{doing or self._doing}… {fraction:.0%}")
         else:
-            self._line.say(f"{self._doing}…" if self._doing else "Ready")
+            self._line.say(activity or "Ready")
 
     def saved(self, message: str, link: str) -> None:
-        self.report("", None, None)
+        self.draw("", None)
         self._line.say(message)
         self._link.value = link

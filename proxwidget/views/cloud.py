@@ -12,7 +12,7 @@ from .. import markup, raster, text
 from ..analysis import Cut, Scene
 from ..binding import show
 from ..memo import remember
-from ..plane import PLOT_SIZE, Plane
+from ..plane import PICTURE_SIZE, Plane
 from ..raster import Box
 from ..source import MAX_EDITABLE, Rows, Source
 from . import coloring
@@ -58,7 +58,7 @@ class Cloud:
         if len(plane.points) <= _MAX_MARKS:
             self._draw_marks(plane, colors, faded)
         else:
-            self._draw_picture(plane, scene.view, colors, faded)
+            self._draw_picture(plane, scene.view, colors, faded, scene.selected)
         self._draw_rings(plane, scene.selected)
         self._draw_names(plane, scene.rows)
 
@@ -93,13 +93,17 @@ class Cloud:
         )
 
     @remember
-    def _draw_picture(self, plane: Plane, view: Box, colors: Coloring, faded: NDArray) -> None:
+    def _draw_picture(
+        self, plane: Plane, view: Box, colors: Coloring, faded: NDArray, selected: NDArray
+    ) -> None:
         n_colors = len(colors.colors)
         codes = np.append(
             colors.codes + faded.view(np.uint8) * np.uint8(n_colors), np.uint8(2 * n_colors)
         )
         shades = [raster.rgba(colors.colors, alpha) for alpha in (1.0, _FADED)]
-        png = raster.png(codes[self._cover(plane, view)], np.vstack([*shades, np.zeros(4)]))
+        png = raster.png(
+            codes[self._raised(plane, view, selected)], np.vstack([*shades, np.zeros(4)])
+        )
         self._picture.mark.visible = True
         self._picture.show(png, view)
 
@@ -107,10 +111,16 @@ class Cloud:
     def _cover(self, plane: Plane, view: Box) -> NDArray:
         self.target_rows, in_view, _ = raster.delegates(plane.points, view, _MAX_TARGETS)
         place(self.targets, plane.points[self.target_rows], opacities=np.zeros(1), default_size=130)
-        radius = float(
-            np.interp(np.log10(len(in_view) + 1), [2.5, 3.7, 5, 5.7], [5.2, 3.2, 1.5, 1])
-        )
-        return raster.cover(plane.points, view, (2 * PLOT_SIZE[0], 2 * PLOT_SIZE[1]), radius)
+        return raster.cover(plane.points, view, PICTURE_SIZE, _radius(len(in_view)))
+
+    @remember
+    def _raised(self, plane: Plane, view: Box, selected: NDArray) -> NDArray:
+        """The point at each pixel, with the selected ones on top of the crowd."""
+        owners = self._cover(plane, view)
+        if len(selected) == 0:
+            return owners
+        lit = raster.cover(plane.points[selected], view, PICTURE_SIZE, _radius(len(selected)))
+        return np.where(lit < 0, owners, selected[lit])
 
     @remember
     def _draw_rings(self, plane: Plane, selected: NDArray) -> None:
@@ -150,3 +160,7 @@ class Cloud:
 
 def _mark_size(n_points: int) -> int:
     return int(np.interp(n_points, [20, 150, _MAX_MARKS], [80, 44, 28]))
+
+
+def _radius(n_points: int) -> float:
+    return float(np.interp(np.log10(n_points + 1), [2.5, 3.7, 5, 5.7], [5.2, 3.2, 1.5, 1]))

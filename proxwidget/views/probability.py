@@ -117,17 +117,17 @@ class ProbabilityView:
         words = f"in cluster {labels[0]}" if len(labels) == 1 else f"in {len(labels):,} clusters"
         if len(selected) > 1:
             self.selection_line.say(words, lead)
-            over = "random starts"
+            over = "random curves"
             if ensemble is None and scene.model is not None and scene.model.curves_:
                 ensemble = self._pooled(scene.model)
-                over = f"the {text.count(len(scene.model.curves_), 'pooled curve')}"
+                over = text.count(len(scene.model.curves_), "pooled curve")
             if ensemble is None:
                 words += "; the Probabilities tab can say how likely they are to share one"
             else:
                 self.same_cluster = self._shared(ensemble, selected, scene.cut)
                 words += (
-                    f"; they share one with probability {self.same_cluster:.3f} over {over}, "
-                    f"each cut {_cut_words(scene.cut)}"
+                    f"; probability {self.same_cluster:.3f} of sharing one, over {over} "
+                    f"cut {_cut_words(scene.cut)}"
                 )
         self.selection_line.say(words, lead)
 
@@ -137,7 +137,7 @@ class ProbabilityView:
 
     @remember
     def _ensemble(self, field: proxcore.Field) -> proxcore.Ensemble:
-        self._announce("Sampling starts")
+        self._announce("Sampling starts…")
         return proxcore.Ensemble.sample(
             field,
             n_starts=_n_starts(field.n_points),
@@ -177,7 +177,7 @@ class ProbabilityView:
         if view is None or tinted is None:
             self._landscape.basins.show(raster.BLANK, plane.home)
             return
-        self._announce("Finding the basins")
+        self._announce("Finding the basins…")
         cell = 2 if field.n_points <= 50 else 3 if field.n_points * field.n_dims <= 1000 else 6
         xs, ys = view.centres(PLOT_SIZE[0] // cell, PLOT_SIZE[1] // cell)
         places = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)

@@ -11,13 +11,11 @@ import proxcore
 from .. import raster
 from ..analysis import Scene
 from ..memo import remember
-from ..plane import PLOT_SIZE, Plane
+from ..plane import PICTURE_SIZE, PLOT_SIZE, Plane
 from ..raster import Box
 from .chart import Chart, Picture
 
 _FINE_GRID_POINTS = 300
-# Twice the plot's size, so that contours look smooth.
-_PICTURE_SIZE = (2 * PLOT_SIZE[0], 2 * PLOT_SIZE[1])
 
 
 class Terrain:
@@ -47,7 +45,7 @@ class Terrain:
         elif curve is not None:
             grid = self._grid(field, plane, view, curve.order[:step])
         heights = np.nan_to_num((grid - low) / ((high - low) or 1))
-        self.picture.show(raster.terrain(heights, _PICTURE_SIZE), view)
+        self.picture.show(raster.terrain(heights, PICTURE_SIZE), view)
 
     @remember
     def _whole(

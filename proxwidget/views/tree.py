@@ -53,7 +53,7 @@ class TreeView:
         chart.x_axis.visible = False
         self._triangles = chart.lines(width=0, fill="inside", close_path=True)
         self._branches = chart.lines(width=1.6)
-        self._leaves = chart.lines(width=1.6)
+        self._leaves = chart.lines(width=1.6, apply_clip=False)
         self._captions = [chart.words(y_offset=offset, apply_clip=False) for offset in (8, 18)]
         self._cut = chart.lines(ACCENT, 1.4, line_style="dashed")
         chart.on_click(self._clicked)

@@ -42,7 +42,7 @@ def test_a_frame_is_clustered_on_its_features_and_the_panel_says_which(explore, 
     assert explorer.labels.index.equals(frame.index)
     assert same(explorer.labels, TRUTH)
     assert explorer.dendrogram.names == tuple(frame.index)
-    assert "Using a, b. Left out: id (it counts the rows), kind (it holds text)" in words(explorer)
+    assert "on a, b. Left out: id (it counts the rows), kind (it holds text)" in words(explorer)
     explorer.columns = ["id", "a"]
     assert np.array_equal(
         explorer.labels, proxcore.ProximityClustering().fit(frame[["id", "a"]]).labels_

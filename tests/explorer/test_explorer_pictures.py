@@ -56,6 +56,14 @@ def test_a_dense_landscape_has_its_clusters_colours_and_drains_with_the_walk(exp
     assert pixel_at(dots, 5, 11)[3] < 100 < pixel_at(dots, 0, 0)[3]
 
 
+def test_a_few_selected_points_stand_out_of_a_crowd(explore):
+    points = np.random.default_rng(0).normal(size=(20_000, 2))
+    explorer = explore(points, selection=range(100), view=(-50, 50, -50, 50), n_curves=0)
+    explorer.wait()
+    dots = explorer._panel.landscape.cloud._picture.mark
+    assert all(pixel_at(dots, *point)[3] == 255 for point in points[:100])
+
+
 def test_ellipses_lie_one_kernel_width_from_their_points(explore):
     field = proxcore.datasets.ridge()
     explorer = explore(field, show_shapes=True)

@@ -116,6 +116,18 @@ def test_an_error_in_the_background_is_shown_raised_and_recovered_from(explore, 
     assert "Error:" not in words(explorer)
 
 
+def test_the_status_line_shows_the_progress_of_slow_work(explore, blobs, monkeypatch):
+    monkeypatch.setattr("proxwidget.worker._NOTICEABLE", 0)
+    explorer, shown = explore(blobs), []
+    explorer.wait()
+    explorer._panel.status._line.observe(lambda change: shown.append(change.new), "value")
+    explorer.bandwidth = 2
+    explorer.wait()
+    assert "Clustering…" in shown[0]
+    assert any("%" in line for line in shown)
+    assert "Ready" in shown[-1]
+
+
 def test_after_a_storm_of_changes_the_last_ones_hold(explore, blobs):
     explorer = explore(blobs)
     rng = np.random.default_rng(0)
@@ -135,7 +147,7 @@ def test_after_a_storm_of_changes_the_last_ones_hold(explore, blobs):
 )
 def test_the_latest_job_wins_and_cancels_only_useless_work(next_key, finished):
     done, started, resume = [], threading.Event(), threading.Event()
-    worker = Worker(lambda *_: None)
+    worker = Worker(lambda: None)
 
     def first():
         started.set()
