@@ -92,7 +92,7 @@ class Analysis:
             field, columns = self._scaled(explicit, settings.bandwidth), columns[: explicit.n_dims]
             curve = self._curve(field, None, settings.start)
             if settings.mode == "consensus":
-                model = self._fit_positions(explicit, settings.bandwidth)
+                model = self._fit_positions(explicit, settings.standardize, settings.bandwidth)
         depth, n_clusters = settings.depth, settings.n_clusters
         if model is not None and settings.mode == "consensus":
             tree = self._named(model.dendrogram_, field)
@@ -137,10 +137,12 @@ class Analysis:
 
     @remember
     def _fit_positions(
-        self, field: proxcore.Field, bandwidth: float
+        self, field: proxcore.Field, standardize: bool, bandwidth: float
     ) -> proxcore.ProximityClustering:
         self._announce("Clustering…")
-        model = proxcore.ProximityClustering(**self._source.options, bandwidth=bandwidth)
+        model = proxcore.ProximityClustering(
+            **self._source.options, standardize=standardize, bandwidth=bandwidth
+        )
         return model.fit(
             pd.DataFrame(field.positions, field.names and list(field.names)),
             sample_weight=field.masses,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import numbers
 import threading
 from typing import Any
 
@@ -12,6 +13,7 @@ from IPython import get_ipython
 from IPython.display import DisplayHandle, display
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
+from sklearn.utils import check_random_state
 
 import proxcore
 
@@ -232,6 +234,9 @@ def explore(
         raise ValueError("give depth or n_clusters, not both")
     roles = {"color": color, "names": names, "classes": classes, "sample_weight": sample_weight}
     fitting = {name: options.pop(name) for name in options.keys() - set(Settings._fields)}
+    if not isinstance(seed := fitting.get("random_state", 0), numbers.Integral):
+        # Drawn once, so that every refit and to_code() give the same curves.
+        fitting["random_state"] = int(check_random_state(seed).randint(2**31 - 1))
     source = Source(data, columns, roles, errors, fitting)
     color, classes = source.roles["color"], source.roles["classes"]
     if classes is None and color is not None and is_categorical(source.frame[color]):

@@ -119,6 +119,11 @@ class Source:
                 f"{role} must be a column's name or {self.n_rows} values, "
                 f"not values of shape {np.shape(value)}"
             )
+        index = self.frame.index
+        if isinstance(value, pd.Series) and self.is_pandas and index.is_unique:
+            # As in pandas, a Series of the same rows in another order goes by its index.
+            is_shuffled = value.index.is_unique and value.index.isin(index).all()
+            value = value.reindex(index) if is_shuffled else value
         column = role
         while column in self.frame:
             column += "'"

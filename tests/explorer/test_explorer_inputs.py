@@ -57,6 +57,11 @@ def test_a_column_of_colours_names_or_weights_is_not_a_feature(explore, frame):
     assert explorer.curve.names == tuple(frame["kind"])
 
 
+def test_a_series_in_another_order_goes_by_its_index(explore, frame):
+    weights = pd.Series(np.arange(1.0, 151), frame.index)
+    assert np.array_equal(explore(frame, sample_weight=weights[::-1]).field.masses, weights)
+
+
 def test_errors_follow_their_rows_and_columns(explore, frame):
     errors = np.random.default_rng(0).uniform(0.1, 2, (150, 2))
     frame.loc["p0", "b"] = np.nan

@@ -32,7 +32,7 @@ def run(code, **variables):
     [
         (IRIS, {}),
         (IRIS, {"n_clusters": 5, "bandwidth": 1.7, "standardize": True, "random_state": 4}),
-        (IRIS, {"mode": "curve"}),
+        (IRIS, {"mode": "curve", "random_state": None}),
         (IRIS, {"mode": "curve", "start": (5, 3, 4, 1), "n_clusters": 6}),
         (IRIS, {"assignment": IRIS.columns[[1, 2, 0, 3]], "depth": 5, "bandwidth": 0.5}),
         (IRIS, {"assignment": IRIS.columns[:4], "mode": "consensus", "n_clusters": 4}),
