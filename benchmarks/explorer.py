@@ -73,11 +73,9 @@ def measure(n_points: int, meter: Meter) -> bool:
     figures["zoom"] = sweep("view", ((-w, w, -w, w) for w in widths))
     figures["select"] = sweep("selection", ([row] for row in counts))
     sweep("selection", [[]])
-    # A new view and a new cut redraw all that a new bandwidth does, with no fit.
-    moves = (
-        {"view": (-w, w, -w, w + 1), "n_clusters": k} for k, w in zip(counts, widths, strict=True)
-    )
-    figures["redraw"] = meter.median(explorer, moves)
+    # A new cut and a new step redraw the colours and the contours, as a bandwidth does.
+    figures["redraw"] = meter.median(explorer, ({"n_clusters": k, "step": k} for k in counts))
+    sweep("step", [0])
     fits, changes = [], []
     for bandwidth in np.linspace(1.1, 1.3, min(repeats, 5)):
         model = proxcore.ProximityClustering(explorer.n_clusters, bandwidth=bandwidth)

@@ -20,6 +20,9 @@ from .raster import Box
 from .source import Rows, Source
 from .state import Settings, Well
 
+# Probabilities for more points than this are computed only on request.
+_UNASKED_POINTS = 2000
+
 
 @dataclass(frozen=True, eq=False)
 class Cut:
@@ -61,6 +64,11 @@ class Scene:
     @property
     def is_consensus(self) -> bool:
         return self.settings.mode == "consensus"
+
+    @property
+    def needs_ensemble(self) -> bool:
+        allowed = self.settings.probabilities or self.field.n_points <= _UNASKED_POINTS
+        return allowed and (self.settings.tab == "probabilities" or len(self.selected) > 1)
 
     def input_labels(self, n_rows: int) -> NDArray:
         """The label of every row of the input, with -1 for those left out."""

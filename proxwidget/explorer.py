@@ -51,6 +51,7 @@ class Explorer(State, ipywidgets.VBox):
         self._status_lock = threading.Lock()
         self._analysis = Analysis(source, self._worker.announce)
         self._panel = Panel(self, self._sampler.announce, self._save_clicked)
+        self._panel.draw_controls(self.settings(), None)
         self.children = self._panel.children
         self.on_request = self._submit
         self._submit(self.settings())
@@ -97,7 +98,7 @@ class Explorer(State, ipywidgets.VBox):
 
     def wait(self, timeout: float | None = None) -> None:
         """Block until the background work is done, and raise its error if it had one."""
-        self._worker.wait(timeout)
+        self._result(timeout)
         self._sampler.wait(timeout)
 
     def snapshot(self) -> Figure:
@@ -125,8 +126,9 @@ class Explorer(State, ipywidgets.VBox):
         for widget in list(widgets_of(parts)):
             widget.close()
 
-    def _result(self) -> Scene:
-        return self._worker.wait()
+    def _result(self, timeout: float | None = None) -> Scene:
+        self._flush_request()
+        return self._worker.wait(timeout)
 
     @remember
     def _recut(
@@ -152,7 +154,7 @@ class Explorer(State, ipywidgets.VBox):
             self._panel.draw_controls(settings, scene)
         view = self._panel.probability
         self._sampler.submit(
-            functools.partial(view.draw, scene), (scene.field, view.needs_ensemble(scene))
+            functools.partial(view.draw, scene), (scene.field, scene.needs_ensemble)
         )
         while self._awaiting_picture:
             self._awaiting_picture.pop().update(self._bundle(scene), raw=True)

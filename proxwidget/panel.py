@@ -67,7 +67,9 @@ class Panel:
         self._tabs = switch(
             state, "tab", [tab for tab in _TABS if tab[1] in self._pages], "prox-tabs"
         )
-        self._page = markup.stack(self._pages["tree"], css="prox-fill")
+        self._page = markup.stack(self._pages[state.tab], css="prox-fill")
+        # Not left to the worker, so that the Data tab opens even during a long fit.
+        state.observe(self._turn_page, "tab")
         header = markup.row(
             self.summary.headline,
             self._mode,
@@ -94,10 +96,12 @@ class Panel:
             markup.row(self.status.box, self.probability.selection_line, css="prox-footer"),
         )
 
+    def _turn_page(self, change: dict) -> None:
+        show(self._tabs, value=change["new"])
+        self._page.children = (self._pages[change["new"]],)
+
     def draw_controls(self, settings: Settings, scene: Scene | None) -> None:
         show(self._mode, value=settings.mode)
-        show(self._tabs, value=settings.tab)
-        self._page.children = (self._pages[settings.tab],)
         self.toolbar.draw(settings)
         self.data.draw(settings, scene)
         if self.point is not None:

@@ -117,6 +117,12 @@ class State(traitlets.HasTraits):
                 if not self._open_requests and self.on_request is not None:
                     self.on_request(self.settings())
 
+    def _flush_request(self) -> None:
+        """Send an unfinished request now: an observer inside it is about to read a result."""
+        with self._request_lock:
+            if self._open_requests and self.on_request is not None:
+                self.on_request(self.settings())
+
     def well(self, row: int) -> Well:
         """One point of an editable field, as it is now."""
         for well in self.edits:

@@ -138,7 +138,7 @@ class Landscape:
 
     def _explain(self, scene: Scene) -> str:
         n_dims = scene.plane.n_dims
-        if scene.settings.tab == "probabilities":
+        if scene.settings.tab == "probabilities" and scene.needs_ensemble:
             starts = "a start at the nearest row" if n_dims > 2 else "a start there"
             window = " Dashes: the window." * (n_dims == 2)
             return f"Tint: the first point that {starts} reaches.{window}"

@@ -26,7 +26,6 @@ from ..state import State
 from .chart import Chart, Picture, place
 from .landscape import Landscape
 
-UNASKED_POINTS = 2000
 # Nearly every start has its own curve when wells are narrow, so large fields get fewer starts.
 _STEPS_WALKED = 10_000_000
 # Exact curves, a thousand times over, would take more than a second or two beyond this.
@@ -49,7 +48,7 @@ class ProbabilityView:
 
         self._firsts_title = markup.Line("prox-title")
         self._firsts = Chart("firsts")
-        self._firsts.y_axis.label, self._firsts.y_axis.num_ticks = "d", 3
+        show(self._firsts.y_axis, label="d", tick_format=".2~p")
         self._firsts.x_axis.label = "first point"
         self._bars = self._firsts.add(bqplot.Bars, padding=0.25)
         self._first_names = self._firsts.words(y_offset=9, apply_clip=False)
@@ -77,15 +76,9 @@ class ProbabilityView:
         self._offer = markup.stack(self._why_asked, self._ask, css="prox-form")
         self.box = markup.stack(self._offer, self._charts, css="prox-fill")
 
-    @staticmethod
-    def needs_ensemble(scene: Scene) -> bool:
-        settings = scene.settings
-        allowed = settings.probabilities or scene.field.n_points <= UNASKED_POINTS
-        return allowed and (settings.tab == "probabilities" or len(scene.selected) > 1)
-
     def draw(self, scene: Scene) -> None:
         self.same_cluster = None
-        sampled, shown = self.needs_ensemble(scene), scene.settings.tab == "probabilities"
+        sampled, shown = scene.needs_ensemble, scene.settings.tab == "probabilities"
         markup.visible(self._offer, not sampled)
         markup.visible(self._charts, sampled)
         n_points = scene.field.n_points
@@ -156,6 +149,7 @@ class ProbabilityView:
         top = reached[np.argsort(-shares[reached], kind="stable")[: len(_TINTS)]]
         places = np.arange(len(top))
         self._firsts.show(Box(-0.6, len(_TINTS) - 0.4, 0, 1.05 * shares.max()))
+        self._firsts.y_axis.tick_values = np.array([0, shares.max()])
         place(self._bars, np.column_stack([places, shares[top]]), colors=list(_TINTS))
         names = self._state.source.names
         words = rows.kept[top] if names is None else names[rows.kept[top]]
@@ -178,7 +172,7 @@ class ProbabilityView:
             self._landscape.basins.show(raster.BLANK, plane.home)
             return
         self._announce("Finding the basins…")
-        cell = 2 if field.n_points <= 50 else 3 if field.n_points * field.n_dims <= 1000 else 6
+        cell = 2 if field.n_points <= 50 else 3 if field.n_dims <= 4 else 6
         xs, ys = view.centres(PLOT_SIZE[0] // cell, PLOT_SIZE[1] // cell)
         places = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
         starts, start_of = np.unique(plane.starts(places), axis=0, return_inverse=True)
@@ -186,7 +180,7 @@ class ProbabilityView:
         # The less likely first points share some greys, which still tell most neighbours apart.
         code_of = len(_TINTS) + np.arange(field.n_points) % 5
         code_of[tinted] = np.arange(len(tinted))
-        greys = [raster.rgba([_OTHER], alpha) for alpha in (0.02, 0.26, 0.1, 0.34, 0.18)]
+        greys = [raster.rgba([_OTHER], alpha) for alpha in (0.0, 0.15, 0.05, 0.2, 0.1)]
         shades = np.vstack([raster.rgba(_TINTS, 0.4), *greys])
         self._landscape.basins.show(raster.png(code_of[firsts], shades), view)
 

@@ -18,7 +18,7 @@ from ..state import State
 from .chart import ACCENT, FAINT, PAPER, Chart, place, whole_ticks
 
 _ROOM = 26  # lines of text across the tree
-_TYPICAL_SIZE = np.array([400, 115])  # pixels; only its shape matters
+_TYPICAL_SIZE = np.array([340, 115])  # pixels; the browser does not tell the true size
 _CLICK_REACH = 9  # pixels
 
 
@@ -112,7 +112,7 @@ class TreeView:
             across, words, beneath = layout.across[tips], list(map(text.compact, sizes)), "sizes"
         lengths = np.array([len(word) for word in words])
         gaps = np.diff(across) * _TYPICAL_SIZE[0] / layout.n_rows
-        crowded = np.any(gaps < 2.9 * (lengths[1:] + lengths[:-1]) + 2)
+        crowded = np.any(gaps < 3.1 * (lengths[1:] + lengths[:-1]) + 2)
         lower = np.arange(len(words)) % 2 * crowded
         for tier, mark in enumerate(self._captions):
             places = [(at, self.chart.box.top) for at in across[lower == tier]]

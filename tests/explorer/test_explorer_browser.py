@@ -235,6 +235,7 @@ def test_probabilities_are_computed_on_request_for_a_large_table(lab):
     lab.expect("e.probabilities")
     expect(lab.chart("firsts").locator(".bar")).to_have_count(10)
     expect(lab.chart("matrix").locator("image")).to_be_visible()
+    until(lambda: lab.panel.evaluate(COLLISIONS) == [], "text to stop colliding")
 
 
 def test_the_offers_to_leave_rows_out_and_to_standardise(lab):

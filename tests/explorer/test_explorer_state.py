@@ -128,6 +128,13 @@ def test_the_status_line_shows_the_progress_of_slow_work(explore, blobs, monkeyp
     assert "Ready" in shown[-1]
 
 
+def test_an_observer_never_reads_a_stale_result(explore, blobs):
+    explorer, counts = explore(blobs, depth=2), []
+    explorer.observe(lambda _: counts.append(explorer.labels.max() + 1), ["depth", "n_clusters"])
+    explorer.n_clusters = 5
+    assert counts == [5, 5]
+
+
 def test_after_a_storm_of_changes_the_last_ones_hold(explore, blobs):
     explorer = explore(blobs)
     rng = np.random.default_rng(0)
