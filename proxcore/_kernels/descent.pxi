@@ -23,7 +23,9 @@ cdef inline void measure(State* s, real* blocks, dims* _dims, bint for_depth) no
             sum_listed(s, blocks, _dims)
             error = add_far_field(s, _dims)
             size = s.depth * s.curvature[0]
-            if not for_depth:
+            if for_depth:
+                error *= 2  # errors of the depth all add up, where those of a gradient cancel
+            else:
                 # On flat ground a small error moves the minimum far, so ask for more there.
                 steepness = min(1.0, 30 * squared_gradient(s, _dims) / size)
                 steepness *= min(1.0, 6 * s.hold * s.hold)

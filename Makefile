@@ -1,0 +1,34 @@
+# Both targets set up .venv and build the kernels first.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+SOURCES := pyproject.toml setup.py $(wildcard proxcore/_kernels/*.pyx proxcore/_kernels/*.px[id])
+
+.PHONY: lab test lint test-checked test-asan clean
+
+lab: $(VENV)/built
+	$(BIN)/jupyter lab notebooks/1-the-paper.ipynb
+
+test: $(VENV)/built
+	PATH="$(BIN):$$PATH" $(BIN)/python -m pytest $(ARGS)
+
+lint: $(VENV)/built
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint proxcore/_kernels/*.pyx proxcore/_kernels/*.pxi
+	$(BIN)/mypy
+
+# These two build in a copy of the tree, so the ordinary kernels stay as they are.
+test-checked: $(VENV)/built
+	PATH="$(BIN):$$PATH" sh tests/instrumented.sh bounds $(ARGS)
+
+test-asan: $(VENV)/built
+	PATH="$(BIN):$$PATH" sh tests/instrumented.sh address $(ARGS)
+
+$(VENV)/built: $(SOURCES)
+	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --editable ".[test,lint]"
+	touch $@
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info proxcore/_kernels/*.so

@@ -1,0 +1,147 @@
+import _thread
+import io
+import os
+import sys
+import threading
+import time
+
+import joblib
+import numpy as np
+import pytest
+from examples import blobs
+
+import proxcore
+from proxcore import Ensemble, Field, _parallel
+
+
+@pytest.fixture(scope="module")
+def field():
+    return Field.from_data(blobs(6000, 2))
+
+
+def assert_same_curves(curves, expected):
+    for curve, other in zip(curves, expected, strict=True):
+        np.testing.assert_array_equal(curve.order, other.order)
+        np.testing.assert_array_equal(curve.log_gradient, other.log_gradient)
+
+
+def test_results_do_not_depend_on_the_threads(field):
+    assert_same_curves(field.curves(range(5), n_jobs=3), field.curves(range(5), n_jobs=1))
+    places = field.random_starts(20_000)
+    for call in (field.log_density, field.descend):
+        one, three = (call(places, method="fast", n_jobs=n_jobs) for n_jobs in (1, 3))
+        np.testing.assert_array_equal(one, three)
+
+
+def test_a_one_core_quota_means_one_thread(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    tasks = [lambda: time.sleep(0.01) or threading.get_ident()] * 8
+    assert set(_parallel.run(tasks)) == {threading.get_ident()}
+    assert len(set(_parallel.run(tasks, 2))) == 2
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda field: field.curves(range(4), method="exact"),
+        lambda field: field.potential(field.positions),
+        lambda field: Ensemble.sample(field, n_starts=10**6, method="exact"),
+    ],
+)
+def test_ctrl_c_stops_every_thread_and_leaves_the_field_usable(call):
+    field = Field(blobs(400_000, 2), scales=0.01)
+    before, threads = field.potential([0, 0]), set(threading.enumerate())
+    timer = threading.Timer(0.3, _thread.interrupt_main)
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        call(field)  # minutes of work
+    timer.join()
+    for thread in set(threading.enumerate()) - threads:
+        thread.join(10)
+        assert not thread.is_alive()
+    assert field.potential([0, 0]) == before
+
+
+def test_monitor_reports_and_cancels():
+    seen = []
+
+    def observe(description, fraction):
+        seen.append((description, fraction))
+        if len(seen) == 4:
+            raise TimeoutError
+
+    with pytest.raises(TimeoutError), proxcore.monitor(observe):
+        Field(blobs(200_000, 2), scales=0.01).curve(first=0, method="exact")
+    assert seen[0][0] == "Walking curves"
+    assert 0 <= seen[0][1] < seen[-1][1] < 1
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.mark.parametrize(("seconds", "shown"), [(0, False), (1.2, True)])
+def test_only_long_work_shows_a_bar(monkeypatch, seconds, shown):
+    monkeypatch.delenv("PROXCORE_PROGRESS", raising=False)
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    _parallel.run([lambda: time.sleep(seconds), lambda: None], 1, "Waiting")
+    assert ("Waiting:  50%" in sys.stderr.getvalue()) == shown
+
+
+@pytest.fixture
+def cluster():
+    from distributed import Client, LocalCluster
+
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, **options) as workers, Client(workers) as client:
+        yield client
+
+
+def watch_walks(fatal_marker=None):
+    """On a worker: count the shares of curves that it gets, and die once if asked to."""
+    from proxcore import _walking
+
+    walk_from, _walking.fields_seen = _walking._walk_from, []
+
+    def watched(sources, steepest, first):
+        if not any(sources is seen for seen in _walking.fields_seen):
+            _walking.fields_seen.append(sources)
+        if fatal_marker and first == 2 and not os.path.exists(fatal_marker):
+            os.mkdir(fatal_marker)
+            os._exit(1)
+        return walk_from(sources, steepest, first)
+
+    _walking._walk_from = watched
+
+
+def fields_seen():
+    from proxcore import _walking
+
+    return len(_walking.fields_seen)
+
+
+@pytest.fixture
+def sent_by_value():
+    import cloudpickle
+
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])
+    yield
+    cloudpickle.unregister_pickle_by_value(sys.modules[__name__])
+
+
+@pytest.mark.usefixtures("sent_by_value")
+def test_dask_gives_the_local_results_even_when_a_worker_dies(field, cluster, tmp_path):
+    local = field.curves(range(8))
+    model = proxcore.ProximityClustering(8).fit(field.positions)
+    cluster.run(watch_walks)
+    with joblib.parallel_config(backend="dask"):
+        assert_same_curves(field.curves(range(8)), local)
+        assert list(cluster.run(fields_seen).values()) == [1, 1]
+        remote = proxcore.ProximityClustering(8).fit(field.positions)
+        np.testing.assert_array_equal(remote.labels_, model.labels_)
+        assert sum(cluster.run(fields_seen).values()) > 2
+
+        cluster.run(watch_walks, str(tmp_path / "died"))
+        assert_same_curves(field.curves(range(8)), local)
+    assert (tmp_path / "died").exists()

@@ -1,0 +1,37 @@
+#!/bin/sh
+# Installs the committed tree as an sdist, as a wheel built from it, and from git, each into an
+# empty environment outside the checkout, and runs the main job there.
+set -eu
+checkout=$(pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+unset PYTHONPATH
+git clone -q "$checkout" clone
+python -m build clone --outdir dist >build.log 2>&1 || { cat build.log; exit 1; }
+
+for source in dist/*.tar.gz dist/*.whl "git+file://$checkout"; do
+  echo "Installing $source"
+  rm -rf environment labels.csv tree.tex
+  python -m venv environment
+  environment/bin/python -m pip install -q "$source"
+  environment/bin/python - <<'PYTHON'
+from importlib import metadata, resources
+
+import proxcore
+import proxwidget
+
+iris = proxcore.datasets.iris()
+iris.to_csv("iris.csv", index=False)
+explorer = proxwidget.explore(iris, n_clusters=3)
+assert proxcore.experiment.majority_accuracy(explorer.labels, iris["species"]) > 0.85
+explorer.close()
+for package in (proxcore, proxwidget):
+    assert resources.files(package).joinpath("py.typed").is_file()
+assert resources.files(proxcore).joinpath("_kernels/walk.pyi").is_file()
+assert any(file.name == "LICENSE" for file in metadata.files("proxcore"))
+PYTHON
+  environment/bin/proxcore iris.csv -k 3 -o labels.csv tree.tex
+  test "$(wc -l <labels.csv)" -eq 151
+  grep -q 'begin{forest}' tree.tex
+done
