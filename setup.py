@@ -15,7 +15,14 @@ VECTORISED = {"neighbours", "walk"}
 CHECKED = os.environ.get("PROXCORE_BOUNDSCHECK") == "1"
 
 # No contraction into fused multiply-adds: every instruction set must round alike.
-FLAGS = ["-O3", "-g0", "-Wno-unused-function", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=off"]
+FLAGS = [
+    "-O3",
+    "-g0",
+    "-Wno-unused-function",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-ffp-contract=off",
+]
 INSTRUCTION_SETS: dict[str, list[str]] = {"portable": []}
 if sys.platform == "win32":
     FLAGS = ["/O2", "/fp:precise"]

@@ -48,9 +48,9 @@ def build_tree(
     counts, moments = np.ones(n), np.zeros((d, 1))
     elongation = np.sqrt(np.maximum(eccentricity - 1, 0))
     shapes = np.einsum("bql->qb", blocks[:, 2 * d + 2 :].astype(np.float64))
-    # Among a few heavy wells, two at opposite corners may be all that counts.
+    # A few heavy wells among light ones are not spread evenly, as the kernel takes them to be.
     squares, sums = (np.add.reduceat(w, np.arange(0, n, LANES)) for w in (weights**2, weights))
-    lumpiness = np.clip(np.sqrt(LANES * squares) / np.where(sums > 0, sums, 1), 1, 3)
+    lumpiness = np.maximum(np.sqrt(LANES * squares) / np.where(sums > 0, sums, 1) - 1, 0)
     levels: list[Floats] = []
     while not levels or levels[-1].shape[1] > LANES:
         starts = np.arange(0, len(counts), LANES)
@@ -73,8 +73,8 @@ def build_tree(
                 (high - low) * (0.5 + 1e-6),  # rounding must never shrink a box
                 moments / np.where(weights > 0, weights, 1),
                 weights,
-                ((high - low) ** 2).sum(axis=0) * (1 if levels else lumpiness) + 6 * d * spreads,
-                _mismatch(shapes / counts, elongation / counts, d),
+                ((high - low) ** 2).sum(axis=0) + 6 * d * spreads,
+                _mismatch(shapes / counts, elongation / counts, d) + (0 if levels else lumpiness),
                 *(counts, weights, moments),  # the tally
             ]
         )

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from proxcore._far_field import LANES, Tree, aligned, aligned_copy, build_tree
 from proxcore._kernels.dispatch import walk
 from proxcore._neighbours import spatial_order
-from proxcore._far_field import LANES, Tree, aligned, aligned_copy, build_tree
 from proxcore._wells import Floats, Wells
 
 # The most that the largest length may exceed the smallest, in float64 and in float32.

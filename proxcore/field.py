@@ -281,7 +281,8 @@ class Field:
         corners = self.window() if window is None else self._places("window", window)[0]
         if len(corners) != 2 or (corners[0] > corners[1]).any():
             raise ValueError("window must be two corners, the low one and then the high one")
-        return np.random.default_rng(random_state).uniform(*corners, (n_starts, self.n_dims))
+        rng = np.random.default_rng(random_state)
+        return rng.uniform(corners[0], corners[1], (n_starts, self.n_dims))
 
     def curve(
         self,

@@ -4,13 +4,13 @@ cdef enum:
     MAX_STEPS = 10000
     MAX_REFINEMENTS = 6
 
-# The fast walk's balance of speed and accuracy; benchmarks/audit.py measures the result.
+# The fast walk's balance of speed and accuracy; benchmarks/speed audits the result.
 cdef double OPENING = 0.625     # the first Tier.opening tried, over d² up to three dimensions
 cdef double TOLERANCE = 0.1     # of the estimated error, which is a few times the usual one
 cdef double TRUST = 0.4         # on steep ground; see State.trust
 
 
-cdef inline void measure(State* s, real* blocks, dims* _dims, bint for_depth) noexcept nogil:
+cdef inline void measure(State* s, real* blocks, dims* _dims) noexcept nogil:
     """The sums at a new position. The tree opens until the gradient, or the depth, is accurate."""
     cdef double error, size, steepness
     cdef double opening = OPENING * min(s.n_dims * s.n_dims, 9)
@@ -23,9 +23,7 @@ cdef inline void measure(State* s, real* blocks, dims* _dims, bint for_depth) no
             sum_listed(s, blocks, _dims)
             error = add_far_field(s, _dims)
             size = s.depth * s.curvature[0]
-            if for_depth:
-                error *= 2  # errors of the depth all add up, where those of a gradient cancel
-            else:
+            if not s.only_depth:
                 # On flat ground a small error moves the minimum far, so ask for more there.
                 steepness = min(1.0, 30 * squared_gradient(s, _dims) / size)
                 steepness *= min(1.0, 6 * s.hold * s.hold)

@@ -68,6 +68,7 @@ cdef struct State:
     double sum_gain         # the gain that the sums carry
     double depth            # Σ h span, the potential
     double* curvature       # Σ h B, in the form of B
+    bint only_depth         # no gradient is wanted
     bint skip_here          # leave out wells at exactly this position
     bint skipped
 

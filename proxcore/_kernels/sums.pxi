@@ -1,7 +1,7 @@
 # Direct sums over the listed blocks, and the search among them for the closest well.
 
 
-cdef inline void sum_few(State* s, real* blocks, dims* _dims) noexcept nogil:
+cdef inline void sum_few(State* s, real* blocks, dims* _dims, bint only_depth) noexcept nogil:
     """The sums in up to three dimensions, where one pass keeps everything in registers."""
     cdef Py_ssize_t d = min(<Py_ssize_t>sizeof(dims), 3), widths = width_row(d, blocks)
     cdef Py_ssize_t index, lane, i, j
@@ -33,6 +33,9 @@ cdef inline void sum_few(State* s, real* blocks, dims* _dims) noexcept nogil:
                 span += pull[i] * r[i]
             h = block[(widths + 1) * LANES + lane] * falloff(gain / span, d)
             depth[lane] += h * span
+            if only_depth:
+                curvature[0][lane] += h  # tells whether the gain served
+                continue
             for i in range(d):
                 gradient[i][lane] += h * pull[i]
             for i in range(triangle(d)):
@@ -159,10 +162,13 @@ cdef inline void sum_listed(State* s, real* blocks, dims* _dims) noexcept nogil:
         sum_many(s, blocks)
     else:
         # The last gain nearly always serves again.
-        sum_few(s, blocks, _dims)
+        if real is double and s.only_depth:
+            sum_few(s, blocks, _dims, True)
+        else:
+            sum_few(s, blocks, _dims, False)
         if not 1 / limit < s.curvature[0] < limit:
             find_spans(s, blocks)
-            sum_few(s, blocks, _dims)
+            sum_few(s, blocks, _dims, False)
     s.sum_gain = s.gain
 
 

@@ -71,7 +71,7 @@ cdef inline void walk_on(State* s, real* blocks, dims* _dims, Job* job) noexcept
         return
     # A copy of this well pulls nothing here, but in many dimensions its gain would hide the rest.
     s.skip_here = dims is Many
-    measure(s, blocks, _dims, False)
+    measure(s, blocks, _dims)
     s.skip_here = False
     if same_place:
         job.logs[now] = job.logs[now - 1]
@@ -96,7 +96,8 @@ cdef inline void answer(State* s, real* blocks, dims* _dims, Job* job) noexcept 
     for axis in range(d):
         move(&s.axes[axis], job.points[now * d + axis])
     s.skip_here = dims is Many and job.task == GRADIENT
-    measure(s, blocks, _dims, job.task == DEPTH)
+    s.only_depth = job.task == DEPTH
+    measure(s, blocks, _dims)
     if job.task == DEPTH:
         job.logs[now] = log(s.depth) + log_factor(s)
     elif job.task == GRADIENT:

@@ -99,7 +99,7 @@ def test_projection_integrates_the_other_dimensions_out(form):
 
 def test_fields_are_immutable_and_picklable():
     positions = np.array([[0.0, 1], [2, 3]])
-    field = Field(positions, names="a b".split(), axis_names=["x", "y"])
+    field = Field(positions, names=["a", "b"], axis_names=["x", "y"])
     positions[0] = 9
     assert field.positions[0].tolist() == [0, 1]
     copy = pickle.loads(pickle.dumps(field.scaled(2)))

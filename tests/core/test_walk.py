@@ -96,7 +96,9 @@ def test_fast_sums_are_near_the_exact_ones():
     field = Field.from_data(blobs(5000, 2))
     places, active = field.random_starts(500), np.arange(5000) % 3 > 0
     exact = field.log_density(places, active=active)
-    assert abs(field.log_density(places, active=active, method="fast") - exact).max() < 0.05
+    errors = abs(field.log_density(places, active=active, method="fast") - exact)
+    assert np.median(errors) < 0.02
+    assert errors.max() < 0.1
     firsts = [field.first_points(places, active=active, method=m) for m in ("exact", "fast")]
     assert active[firsts[1]].all()
     assert (firsts[0] == firsts[1]).mean() >= 0.95

@@ -1,0 +1,42 @@
+"""The kinds of data that are timed. Each takes a number of rows and of columns."""
+
+import numpy as np
+from sklearn.datasets import make_blobs
+
+N_BLOBS = 20
+SEED = 2027
+
+
+def blobs(n, d=2):
+    return make_blobs(n, n_features=d, centers=N_BLOBS, random_state=SEED)[0]
+
+
+def uniform(n, d=2):
+    return np.random.default_rng(SEED).random((n, d))
+
+
+def thin_curves(n, d=2):
+    """Three interleaved spirals."""
+    rng = np.random.default_rng(SEED)
+    radius = 1 + 20 * np.sqrt(rng.random(n))
+    angle = radius + 2 * np.pi / 3 * rng.integers(3, size=n)
+    points = rng.normal(scale=0.02, size=(n, d))
+    points[:, :2] += np.column_stack([radius * np.cos(angle), radius * np.sin(angle)])
+    return points
+
+
+def heavy_tails(n, d=2):
+    rng = np.random.default_rng(SEED)
+    return blobs(n, d) + 0.3 * rng.normal(size=(n, d)) / abs(rng.normal(size=(n, 1)))
+
+
+def many_copies(n, d=2):
+    return np.round(blobs(n, d) * 4)
+
+
+def growing_gaps(n, d=2):
+    """A slanted line whose last gap is a thousand times its first."""
+    return np.outer(np.cumsum(np.geomspace(1, 1000, n)), np.arange(1, d + 1))
+
+
+KINDS = (blobs, uniform, thin_curves, heavy_tails, many_copies, growing_gaps)
