@@ -41,6 +41,15 @@ class Box(NamedTuple):
         inside = np.flatnonzero((x >= 0) & (x < columns) & (y >= 0) & (y < rows))
         return inside, y[inside].astype(np.intp) * columns + x[inside].astype(np.intp)
 
+    def holds(self, points: NDArray) -> int:
+        """How many of the (N, 2) points lie in the box."""
+        x, y = points.T
+        return int(
+            np.count_nonzero(
+                (x >= self.left) & (x < self.right) & (y >= self.bottom) & (y < self.top)
+            )
+        )
+
 
 def rgba(colors: Sequence[str], alpha: float = 1.0) -> NDArray:
     return to_rgba_array(list(colors), alpha)

@@ -59,6 +59,8 @@ class Cloud:
             self._draw_marks(plane, colors, faded)
         else:
             self._draw_picture(plane, scene.view, colors, faded, scene.selected)
+            # The other tools block hovering, and a thousand marks would make panning lag.
+            self._place_targets(plane, scene.view if scene.settings.tool == "start" else None)
         self._draw_rings(plane, scene.selected)
         self._draw_names(plane, scene.rows)
 
@@ -108,10 +110,16 @@ class Cloud:
         self._picture.show(png, view)
 
     @remember
+    def _place_targets(self, plane: Plane, view: Box | None) -> None:
+        rows = np.empty(0, dtype=np.intp)
+        if view is not None:
+            rows = raster.delegates(plane.points, view, _MAX_TARGETS)[0]
+        self.target_rows = rows
+        place(self.targets, plane.points[rows], opacities=np.zeros(1), default_size=130)
+
+    @remember
     def _cover(self, plane: Plane, view: Box) -> NDArray:
-        self.target_rows, in_view, _ = raster.delegates(plane.points, view, _MAX_TARGETS)
-        place(self.targets, plane.points[self.target_rows], opacities=np.zeros(1), default_size=130)
-        return raster.cover(plane.points, view, PICTURE_SIZE, _radius(len(in_view)))
+        return raster.cover(plane.points, view, PICTURE_SIZE, _radius(view.holds(plane.points)))
 
     @remember
     def _raised(self, plane: Plane, view: Box, selected: NDArray) -> NDArray:

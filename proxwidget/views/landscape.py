@@ -65,7 +65,6 @@ class Landscape:
         self._scene = scene
         settings, plane = scene.settings, scene.plane
         self._show(scene.view, settings.view)
-        self._arm(settings.tool)
         self.chart.x_axis.label, self.chart.y_axis.label = plane.labels
         probabilistic = settings.tab == "probabilities"
         self.basins.mark.visible = self.window.visible = probabilistic
@@ -74,8 +73,8 @@ class Landscape:
         self._draw_walk(plane, scene.curve, scene.step)
         self._terrain.draw(scene)
         self._draw_ellipses(scene.field, plane, scene.view if settings.show_shapes else None)
-        if settings.tool == "lasso":
-            self._cast_net(plane, scene.view)
+        self._cast_net(plane, scene.view if settings.tool == "lasso" else None)
+        self._arm(settings.tool)
         self.caption.say(self._explain(scene) + self._outside(plane))
 
     @remember
@@ -131,7 +130,10 @@ class Landscape:
         place(self._ellipses, joined(outlines + plane.points[rows, None]))
 
     @remember
-    def _cast_net(self, plane: Plane, view: Box) -> None:
+    def _cast_net(self, plane: Plane, view: Box | None) -> None:
+        if view is None:
+            place(self._net, [])
+            return
         knots, in_view, knot_of = raster.delegates(plane.points, view, _MAX_LASSO_TARGETS)
         self._caught = in_view, knot_of
         place(self._net, plane.points[knots])
@@ -148,7 +150,7 @@ class Landscape:
 
     @remember
     def _outside(self, plane: Plane) -> str:
-        n_far = len(plane.points) - len(plane.home.cells(plane.points, 1, 1)[0])
+        n_far = len(plane.points) - plane.home.holds(plane.points)
         return f" Zoom out for {text.count(n_far, 'far point')}." if n_far else ""
 
     def _clicked(self, x: float, y: float) -> None:

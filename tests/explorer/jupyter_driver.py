@@ -193,7 +193,9 @@ class Session(Notebook):
         self.page.mouse.move(0, 0)
         self.run_cell(f"globals().get('e') and e.close()\n{source}\ne")
         self.settle()
-        self.chart("landscape").locator(".object_grp").first.wait_for(state="attached")
+        for drawn in (".prox-landscape .dot", ".prox-tree .dot", ".prox-curve .overlay"):
+            self.panel.locator(drawn).first.wait_for(state="attached")
+        self.settle()
 
     def settle(self):
         """Wait until the kernel's work is done and the browser has drawn all that it was sent."""

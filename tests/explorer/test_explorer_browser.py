@@ -165,6 +165,7 @@ def test_hover_lasso_zoom_and_pan(lab, n_points):
 
     lab.press("Zoom")
     lab.expect("e.tool == 'zoom'")
+    lab.chart("landscape").locator("rect[style*='cursor: move']").wait_for(state="attached")
     width = lab.value("(box := e._panel.landscape.chart.box).right - box.left")
     contours = lab.chart("landscape").locator("image").first
     whole = contours.get_attribute("href")
