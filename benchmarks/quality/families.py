@@ -350,3 +350,13 @@ def manifolds(rng: Generator) -> list[Any]:
         sheet = np.sin(waves + rng.uniform(0, 2 * np.pi, d)) * rng.uniform(0.6, 1.2)
         parts.append(apart * rng.normal(size=d) + sheet + 0.25 * rng.normal(size=(n, d)))
     return parts
+
+
+@family
+def embedded(rng: Generator) -> list[Any]:
+    """Plane figures, turned into more dimensions and slightly blurred in all of them."""
+    parts = [moons, wreaths, bars, thin_curves][rng.integers(4)](rng)
+    d = _count(rng, 4, 30)
+    blur = np.median(KDTree(parts[0]).query(parts[0], 2)[0][:, 1]) * rng.uniform(0.2, 2) / d**0.5
+    axes = _rotation(rng, d)[: parts[0].shape[1]]
+    return [part @ axes + blur * rng.normal(size=(len(part), d)) for part in parts]
