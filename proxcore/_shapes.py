@@ -22,10 +22,11 @@ _BANDWIDTHS = (1e-6, 1e6)
 
 
 class Neighbourhoods(NamedTuple):
-    """Each point's nearest rows (N, k), their mean squared distance per dimension (N,), and
-    the local shape: (N,) if round, (N, d) if diagonal, else (N, d, d)."""
+    """Each point's nearest rows and their squared distances (N, k), the mean of those per
+    dimension (N,), and the local shape: (N,) if round, else (N, d, d)."""
 
     rows: NDArray[np.int32]
+    squared: NDArray[np.float64]
     spreads: NDArray[np.float64]
     shapes: NDArray[np.float64]
 
@@ -75,22 +76,23 @@ def require_workable_span(values: NDArray[np.float64]) -> None:
         )
 
 
-def neighbourhoods(points: NDArray[np.float64], n_jobs: int = -1) -> Neighbourhoods:
+def neighbourhoods(points: NDArray[np.float64], n_jobs: int | None = -1, *, in_spatial_order: bool = False) -> Neighbourhoods:
     """The neighbours and local shapes of distinct points."""
     n, d = points.shape
     require_workable_span(points)
     if n == 1:
-        return Neighbourhoods(np.empty((1, 0), np.int32), np.ones(1), np.ones(1))
+        return Neighbourhoods(np.empty((1, 0), np.int32), np.empty((1, 0)), np.ones(1), np.ones(1))
     # With few points, a dozen neighbours would reach across whole clusters.
     k = min(N_NEIGHBOURS, n - 1, max(2, round(n**0.5)))
-    squared, rows = _neighbours.nearest(points, k, n_jobs=n_jobs)
+    order = np.arange(n, dtype=np.int32) if in_spatial_order else None
+    squared, rows = _neighbours.nearest(points, k, n_jobs=n_jobs, order=order)
     spreads = np.einsum("ij->i", squared) / (k * d)
     np.maximum(spreads, max(1e-3 * np.median(spreads), 1e-100), out=spreads)
     if not 1 < d <= _MOST_SHAPED_DIMS:
-        return Neighbourhoods(rows, spreads, spreads)
+        return Neighbourhoods(rows, squared, spreads, spreads)
     shapes = np.empty((n, d, d))
     kernel.local_shapes(points, rows, spreads, _ROUNDNESS, shapes)
-    return Neighbourhoods(rows, spreads, shapes)
+    return Neighbourhoods(rows, squared, spreads, shapes)
 
 
 def widened(shapes: NDArray[np.float64], extra: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -5,13 +5,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClusterMixin, clone
+from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from proxcore import _checks, _shapes
+from proxcore import _checks, _parallel, _shapes
 from proxcore._consensus import sites
-from proxcore._consensus.consensus import Consensus
+from proxcore._consensus.consensus import Consensus, Cut, Inputs
 from proxcore.curve import ProximityCurve
 from proxcore.dendrogram import Dendrogram
 from proxcore.field import Field
@@ -29,11 +29,11 @@ class ProximityClustering(ClusterMixin, BaseEstimator):
     min_cluster_size : float, optional
         The least total weight of a cluster; with no weights, a number of rows.
     bandwidth : float
-        A factor on the width of every well.
+        A factor on the width of every well of the field that the curves walk.
     standardize : bool
         Divide each column, and its `errors`, by its standard deviation.
     n_curves : int
-        How many curves to walk and pool. With 0, links rest on the wells' pull alone.
+        How many curves to walk and pool. With 0, the evidence goes without them.
     random_state : int, RandomState or None
         Draws the curves' first points.
     n_jobs : int
@@ -99,121 +99,87 @@ class ProximityClustering(ClusterMixin, BaseEstimator):
             shape (N, d), (N,) or (d,), or covariance matrices (N, d, d).
         """
         table = read_table(X)
-        inputs = (
-            table.values,
-            table.names,
+        inputs = Inputs(
+            table,
             sites.checked_weights(sample_weight, len(table.values)),
             sites.checked_errors(errors, table.values.shape),
         )
         # Nothing is stored until all has worked, so a failed fit leaves the last one intact.
-        fitted = self._fitted(*inputs)
+        cut = self._cut_of(self._consensus_of(inputs))
         validate_data(self, X, skip_check_array=True)
-        vars(self).update(fitted)
-        return self
+        return self._adopt(cut)
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """The label of the nearest training row of positive weight."""
-        check_is_fitted(self)
+        known = self._fitted().consensus.sites
         values = read_table(X).values
         validate_data(self, X, skip_check_array=True, reset=False)
-        known = self._consensus.sites
-        nearest = sites.nearest_sites(known.points, known.frame.positions(values), self._threads())
-        return self._site_labels[nearest]
+        nearest = sites.nearest_sites(known.points, known.frame.positions(values), self.n_jobs)
+        return self._cut.site_labels[nearest].astype(np.intp)
 
     def recut(self, n_clusters: int | None = None) -> Self:
         """A fitted copy cut into `n_clusters` (None: the best supported), with no refit."""
-        check_is_fitted(self)
+        consensus = self._fitted().consensus
         model = copy.copy(self).set_params(n_clusters=n_clusters)
-        vars(model).update(model._cut(self._consensus))
-        return model
+        return model._adopt(model._cut_of(consensus))
 
     def refit(self, **params: Any) -> Self:
-        """A new model with these parameters changed, fitted to the same data, weights and errors."""
-        check_is_fitted(self)
-        model = clone(self).set_params(**params)
-        fitted = model._fitted(*self._inputs)
-        vars(model).update(vars(self) | model.get_params() | fitted)
-        return model
+        """A copy with these parameters changed, fitted to the same data, weights and errors."""
+        inputs = self._fitted().consensus.inputs
+        model = copy.copy(self).set_params(**params)
+        return model._adopt(model._cut_of(model._consensus_of(inputs)))
 
     @property
     def dendrogram_(self) -> Dendrogram:
-        check_is_fitted(self)
-        return self._consensus.dendrogram
+        return self._fitted().consensus.dendrogram
 
     @property
     def curves_(self) -> list[ProximityCurve]:
-        check_is_fitted(self)
-        return self._consensus.curves
+        return self._fitted().consensus.curves
 
     @property
     def field_(self) -> Field:
-        check_is_fitted(self)
-        if "field" not in self._lazy:
-            self._lazy["field"] = self._consensus.field(self._inputs[0])
-        return self._lazy["field"]
+        return self._fitted().consensus.field
 
     @property
     def probabilities_(self) -> NDArray[np.float64]:
-        check_is_fitted(self)
-        if "probabilities" not in self._lazy_cut:
-            self._lazy_cut["probabilities"] = self._consensus.probabilities(self._site_labels)
-        return self._lazy_cut["probabilities"]
+        return self._fitted().probabilities
 
     @property
     def outlier_scores_(self) -> NDArray[np.float64]:
+        return self._fitted().consensus.outlier_scores
+
+    def _fitted(self) -> Cut:
         check_is_fitted(self)
-        return self._consensus.outlier_scores
+        return self._cut
 
-    _consensus: Consensus
-    _inputs: tuple[Any, ...]
-    _site_labels: NDArray[np.intp]
-    _lazy: dict[str, Any]
-    _lazy_cut: dict[str, Any]
+    def _asked_clusters(self) -> int | None:
+        return None if self.n_clusters is None else _checks.integer("n_clusters", self.n_clusters, 1)
 
-    def _threads(self) -> int:
-        return 1 if self.n_jobs is None else _checks.integer("n_jobs", self.n_jobs, -(2**16))
-
-    def _fitted(
-        self,
-        values: NDArray[np.float64],
-        names: list[Any] | None,
-        weights: NDArray[np.float64],
-        errors: NDArray[np.float64] | None,
-    ) -> dict[str, Any]:
-        """The attributes of a fit to checked inputs."""
-        smallest = self.min_cluster_size
-        consensus = Consensus(
-            sites.find_sites(values, weights, errors, self.standardize, self._threads()),
-            weights,
-            names,
+    def _consensus_of(self, inputs: Inputs) -> Consensus:
+        # Refuse every bad parameter before the work starts.
+        self._asked_clusters()
+        _parallel.n_threads(self.n_jobs, 1)
+        if not isinstance(self.standardize, bool | np.bool_):
+            raise ValueError(f"standardize must be True or False, not {self.standardize!r}")
+        least = self.min_cluster_size
+        return Consensus(
+            inputs,
+            standardize=bool(self.standardize),
             variance_factor=_shapes.variance_factor(self.bandwidth),
             n_curves=_checks.integer("n_curves", self.n_curves, 0),
-            min_cluster_size=0
-            if smallest is None
-            else _checks.positive("min_cluster_size", smallest),
-            random=check_random_state(self.random_state),
-            n_jobs=self._threads(),
+            min_cluster_size=0 if least is None else _checks.positive("min_cluster_size", least),
+            seed=check_random_state(self.random_state).randint(2**31 - 1),
+            n_jobs=self.n_jobs,
         )
-        return {
-            "_consensus": consensus,
-            "_inputs": (values, names, weights, errors),
-            "_lazy": {},
-            "support_": consensus.tree.support,
-            "varying_columns_": consensus.sites.frame.columns,
-            **self._cut(consensus),
-        }
 
-    def _cut(self, consensus: Consensus) -> dict[str, Any]:
-        """The attributes that depend on `n_clusters`."""
-        if self.n_clusters is None:
-            k = int(np.argmax(consensus.tree.support)) + 1
-        else:
-            k = _checks.integer("n_clusters", self.n_clusters, 1)
-        if k > consensus.tree.most_clusters:
-            raise ValueError(
-                f"n_clusters={k}, but there are only {consensus.tree.most_clusters} clusters"
-            )
-        labels = consensus.dendrogram.labels(n_clusters=k)
-        site_labels = np.empty(len(consensus.sites.points), np.intp)
-        site_labels[consensus.sites.of_row] = labels
-        return {"labels_": labels, "n_clusters_": k, "_site_labels": site_labels, "_lazy_cut": {}}
+    def _cut_of(self, consensus: Consensus) -> Cut:
+        return Cut(consensus, self._asked_clusters() or int(np.argmax(consensus.support)) + 1)
+
+    def _adopt(self, cut: Cut) -> Self:
+        self._cut = cut
+        self.labels_ = cut.labels
+        self.n_clusters_ = int(cut.labels.max()) + 1
+        self.support_ = cut.consensus.support.copy()
+        self.varying_columns_ = cut.consensus.sites.frame.columns.copy()
+        return self

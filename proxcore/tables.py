@@ -1,15 +1,19 @@
 """Reading users' tables: arrays, lists, and pandas or polars frames."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from proxcore import _checks
+
 # A column with more of the total variance than this decides the clusters alone.
 _DOMINANT_SHARE = 0.9
 # Three rows in sequence can be chance; this many are a counter.
 _SHORTEST_COUNTER = 5
+_COUNTER_NAME = re.compile(r"(?i:(^|[\W_])(id|no)\.?$|^(index|row|unnamed: 0)$)|[a-z]I[dD]$")
 _LISTED_CELLS = 5
 
 
@@ -80,7 +84,7 @@ def choose_features(frame: Any) -> FeatureChoice:
             left_out[label] = reason
             continue
         variances[label] = float(numbers.var())
-        if _counts_rows(numbers):
+        if _counts_rows(label, numbers):
             counters.append(label)
     if len(counters) < len(variances):
         for label in counters:
@@ -142,6 +146,9 @@ def _require_cells(shape: tuple[int, ...]) -> None:
             raise ValueError(
                 f"the table is empty: 0 {what}(s) (shape={shape}) while a minimum of 1 is required."
             )
+    _checks.require_memory(
+        9.0 * shape[0] * shape[1], f"A table of shape {shape}", "Pass a sample of its rows."
+    )
 
 
 def _numbers(cells: NDArray[Any], column: str) -> NDArray[np.float64]:
@@ -199,8 +206,13 @@ def _as_feature(cells: NDArray[Any]) -> tuple[NDArray[np.float64], str]:
     return numbers, "" if 2 * len(numbers) > len(present) else "it holds text"
 
 
-def _counts_rows(numbers: NDArray[np.float64]) -> bool:
-    """Whether these are consecutive whole numbers, each once, in any order."""
-    if len(numbers) < _SHORTEST_COUNTER or np.ptp(numbers) != len(numbers) - 1:
+def _counts_rows(label: Any, numbers: NDArray[np.float64]) -> bool:
+    """Whether these are distinct whole numbers, mostly consecutive or headed as identifiers."""
+    if len(numbers) < _SHORTEST_COUNTER or (numbers != np.rint(numbers)).any():
         return False
-    return numbers[0].is_integer() and bool((np.diff(np.sort(numbers)) == 1).all())
+    steps = np.diff(np.sort(numbers))
+    if not steps.all():
+        return False
+    # Deleted rows leave gaps in a counter, but leave it in order.
+    in_order = (np.diff(numbers) > 0).all() and np.median(steps) == 1
+    return bool((steps == 1).all() or in_order or _COUNTER_NAME.search(str(label)))

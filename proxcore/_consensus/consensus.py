@@ -1,56 +1,107 @@
 """One fit: the stages in order, and their results mapped back from sites to rows."""
 
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from proxcore import _shapes
+from proxcore import _checks, _parallel, _shapes
+from proxcore._consensus import scores
+from proxcore._consensus.hierarchy import Hierarchy
+from proxcore._consensus.links import Floats, connect
+from proxcore._consensus.sites import find_sites
 from proxcore._wells import Wells
 from proxcore.curve import ProximityCurve
 from proxcore.dendrogram import Dendrogram
 from proxcore.field import Field
-from proxcore._consensus import links, tree
-from proxcore._consensus.sites import Sites
+from proxcore.tables import Table
+
+Indices = NDArray[np.intp]
+
+
+class Inputs(NamedTuple):
+    """Checked rows: their table, weights, and error variances or covariances."""
+
+    table: Table
+    weights: Floats
+    errors: Floats | None
 
 
 class Consensus:
-    """The fitted tree. What the labels do not need is computed when first read."""
+    """The fitted tree. What the best-supported labels do not need is computed when first read."""
 
     def __init__(
         self,
-        sites: Sites,
-        weights: NDArray[np.float64],
-        names: list[Any] | None,
+        inputs: Inputs,
         *,
+        standardize: bool,
         variance_factor: float,
         n_curves: int,
         min_cluster_size: float,
-        random: np.random.RandomState,
-        n_jobs: int,
+        seed: int,
+        n_jobs: int | None,
     ) -> None:
-        self.sites, self.weights, self.names = sites, weights, names
+        _require_memory(inputs, n_curves)
+        self.inputs = inputs
+        self.sites = sites = find_sites(
+            inputs.table.values, inputs.weights, inputs.errors, standardize, n_jobs
+        )
         n = len(sites.points)
-        self.near = _shapes.neighbourhoods(sites.points, n_jobs)
-        shapes = self.near.shapes
-        self.variances = variance_factor * shapes
+        near = _shapes.neighbourhoods(sites.points, n_jobs, in_spatial_order=True)
+        self.variances = variance_factor * near.shapes
         if sites.errors is not None:
-            shapes = _shapes.widened(shapes, sites.errors)
             self.variances = _shapes.widened(self.variances, sites.errors)
-        field = Field._from_wells(Wells(sites.points, self.variances, sites.masses))
-        generator = np.random.default_rng(random.randint(2**31))
-        firsts = generator.choice(n, min(n_curves, n), replace=False)
+        field = Field._from_wells(Wells(sites.points, self.variances, sites.masses, True))
+        # Not from a window: one far outlier would take nearly all of its starts.
+        firsts = np.random.default_rng(seed).choice(n, min(n_curves, n), replace=False)
         self.site_curves = field.curves(firsts, n_jobs=n_jobs) if n_curves else []
-        self.graph = links.link(sites.points, self.near.rows, shapes, self.site_curves)
-        self.tree = tree.build(sites, self.graph, min_cluster_size / sites.unit, n_jobs)
+
+        def build() -> Hierarchy:
+            steps = np.empty((n, len(firsts)), np.int32)
+            for column, curve in zip(steps.T, self.site_curves, strict=True):
+                column[curve.order] = np.arange(n)
+            network = connect(sites, near, n_jobs)
+            return Hierarchy(network, steps, min_cluster_size / sites.unit, n_jobs)
+
+        self.hierarchy = _parallel.run([build], 1, "Building the tree")[0] if n > 1 else None
+
+    @property
+    def support(self) -> Floats:
+        return self.hierarchy.support if self.hierarchy else np.ones(1)
+
+    def labels(self, n_clusters: int) -> Indices:
+        """The labels of the dendrogram's cut, without building the whole tree if it can be."""
+        n_sites, weights = len(self.sites.points), self.inputs.weights
+        if n_clusters > n_sites:
+            raise ValueError(
+                f"n_clusters={n_clusters}, but the data has only {n_sites} distinct weighted "
+                f"point(s) in n_samples={len(weights)} rows"
+            )
+        if not self.hierarchy:
+            return np.zeros(len(weights), np.intp)
+        top = self.hierarchy.top
+        if n_clusters > len(top.parents) + 1:
+            if n_clusters > (most := self.hierarchy.whole.most_clusters):
+                raise ValueError(
+                    f"n_clusters={n_clusters}, but min_cluster_size allows only {most} cluster(s)"
+                )
+        # Only sums of whole numbers are sure to rank and tie as the dendrogram's do.
+        elif weights.sum() < 2**53 and (weights == np.rint(weights)).all():
+            labels = top.cut(n_clusters)[self.sites.of_row]
+            order = top.left_to_right(n_clusters)
+            ranked = order[np.argsort(-np.bincount(labels, weights)[order], kind="stable")]
+            return np.argsort(ranked)[labels]
+        return self.dendrogram.labels(n_clusters=n_clusters)
 
     @cached_property
     def dendrogram(self) -> Dendrogram:
-        rows, starts = self._rows_along(self.tree.order)
-        return Dendrogram(
-            rows, starts[self.tree.splits], self.tree.levels, self.names, self.weights
-        )
+        names, weights = self.inputs.table.names, self.inputs.weights
+        if not self.hierarchy:
+            return Dendrogram(np.arange(len(weights)), [], [], names, weights)
+        whole = self.hierarchy.whole
+        rows, starts = self._rows_along(whole.order)
+        return Dendrogram(rows, starts[whole.splits], whole.levels, names, weights)
 
     @cached_property
     def curves(self) -> list[ProximityCurve]:
@@ -58,35 +109,59 @@ class Consensus:
         for curve in self.site_curves:
             rows, starts = self._rows_along(curve.order)
             heights = np.repeat(curve.log_gradient, np.diff(starts))
-            expanded.append(ProximityCurve(rows, heights, self.names))
+            expanded.append(ProximityCurve(rows, heights, self.inputs.table.names))
         return expanded
 
-    def field(self, values: NDArray[np.float64]) -> Field:
-        positions = self.sites.frame.positions(values)
-        wells = Wells(positions, self.variances[self.sites.of_row], self.weights)
-        return Field._from_wells(wells, self.names)
-
-    def probabilities(self, site_labels: NDArray[np.intp]) -> NDArray[np.float64]:
-        (a, b), weights = self.graph.ends.T, self.graph.weights
-        n = len(site_labels)
-        same = weights * (site_labels[a] == site_labels[b])
-        inside = np.bincount(a, same, n) + np.bincount(b, same, n) + 1e-300
-        total = np.bincount(a, weights, n) + np.bincount(b, weights, n) + 1e-300
-        return (inside / total)[self.sites.of_row]
+    @cached_property
+    def field(self) -> Field:
+        table, frame = self.inputs.table, self.sites.frame
+        variances = self.variances[self.sites.of_row]
+        wells = Wells(frame.positions(table.values), variances, self.inputs.weights)
+        axis_names = table.columns and [table.columns[at] for at in frame.columns]
+        return Field._from_wells(wells, table.names, axis_names)
 
     @cached_property
-    def outlier_scores(self) -> NDArray[np.float64]:
-        spreads = self.near.spreads
-        return (spreads / (spreads + 4 * np.median(spreads)))[self.sites.of_row]
+    def outlier_scores(self) -> Floats:
+        if not self.hierarchy:
+            return np.zeros(len(self.sites.of_row))
+        found = scores.outlier_scores(self.hierarchy.network, self.hierarchy.top.labels)
+        return found[self.sites.of_row]
 
-    def _rows_along(self, order: NDArray[np.intp]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """The rows in an order of their sites, and where each site's rows start (and end)."""
+    def _rows_along(self, order: Indices) -> tuple[Indices, Indices]:
+        """The rows in an order of their sites, and where each site's rows start, and the end."""
         places = np.empty_like(order)
         places[order] = np.arange(len(order))
         places = places[self.sites.of_row]
         starts = np.append(0, np.cumsum(np.bincount(places)))
-        if len(places) > len(order):
-            return np.argsort(places * len(places) + np.arange(len(places))), starts
-        rows = np.empty_like(places)
-        rows[places] = np.arange(len(places))
-        return rows, starts
+        # Distinct keys make NumPy's fastest sort a stable one.
+        return np.argsort(places * len(places) + np.arange(len(places))), starts
+
+
+class Cut:
+    """The consensus tree cut into some number of clusters."""
+
+    def __init__(self, consensus: Consensus, n_clusters: int) -> None:
+        self.consensus = consensus
+        self.labels = consensus.labels(n_clusters)
+        self.site_labels = np.empty(len(consensus.sites.points), np.int32)
+        self.site_labels[consensus.sites.of_row] = self.labels
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        hierarchy = self.consensus.hierarchy
+        if not hierarchy:
+            return np.ones(len(self.labels))
+        task = partial(scores.probabilities, hierarchy.blobs, self.site_labels)
+        return _parallel.run([task], 1, "Weighing memberships")[0][self.consensus.sites.of_row]
+
+
+def _require_memory(inputs: Inputs, n_curves: int) -> None:
+    n, d = inputs.table.values.shape
+    per_row = 900 + 48 * d + 40 * min(n_curves, n)
+    if inputs.errors is not None:
+        per_row += 40 * inputs.errors[0].size + 16 * d * min(d, 32)
+    _checks.require_memory(
+        float(n) * per_row,
+        f"A fit of {n:,} rows by {d:,} columns with {n_curves:,} curves",
+        "Use fewer curves, or fit a sample and predict the rest.",
+    )

@@ -1,45 +1,110 @@
-"""Links between neighbours, weighted by their wells' pull and by the curves."""
+"""Links between neighbouring sites, and what is known about the density around each site."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from proxcore.curve import ProximityCurve
-from proxcore._consensus.merging import Graph
+from proxcore import _parallel, _shapes
+from proxcore._consensus.sites import Sites
+from proxcore._kernels import links as kernel
+
+Floats = NDArray[np.float64]
+
+_TASK_SIZE = 65536
+# No link may be so light that its logarithm is infinite.
+_LIGHTEST = 1e-200
+P = dict(dens=1.0, deg=0.25)
 
 
-def link(
-    points: NDArray[np.float64],
-    neighbours: NDArray[np.int32],
-    shapes: NDArray[np.float64],
-    curves: list[ProximityCurve],
-) -> Graph:
-    """Join each site to its neighbours; a mutual pair is one link."""
-    n, d = points.shape
-    a = np.repeat(np.arange(n), neighbours.shape[1])
-    b = neighbours.ravel()
-    a, b = np.divmod(np.unique(np.minimum(a, b) * n + np.maximum(a, b)), n)
-    r = points[a] - points[b]
-    weights = np.ones(len(a))
-    for end in (a, b):
-        if shapes.ndim == 3:
-            q = np.einsum("ei,eij,ej->e", r, np.linalg.inv(shapes)[end], r)
-        else:
-            q = (r**2 / shapes.reshape(n, -1)[end]).sum(axis=1)
-        weights *= (1 + q) ** -1.25
-    if curves and len(a):
-        total = np.zeros(len(a))
-        for curve in curves:
-            steps = np.argsort(curve.order)
-            low, high = np.minimum(steps[a], steps[b]), np.maximum(steps[a], steps[b])
-            powers = np.log2(high - low).astype(int)
-            least = curve.log_gradient
-            for power in range(powers.max() + 1):
-                at = powers == power
-                total[at] += np.exp(
-                    np.minimum(least[low[at]], least[high[at] - 2**power]) / (d + 2)
-                )
-                least = np.minimum(least[: -(2**power)], least[2**power :])
-        weights *= total + 1e-100
-    degrees = np.bincount(a, weights, n) + np.bincount(b, weights, n)
-    weights /= (degrees[a] * degrees[b]) ** 0.25
-    return Graph(np.column_stack([a, b]).astype(np.int32), weights)
+class Links(NamedTuple):
+    """Each link's two ends (E, 2), weight, squared length, and the pull of the wells along it."""
+
+    ends: NDArray[np.int32]
+    weights: Floats
+    squared: Floats
+    pulls: Floats
+
+    def take(self, which: NDArray[np.intp]) -> "Links":
+        return Links(*(column.take(which, 0) for column in self))
+
+
+@dataclass(frozen=True)
+class Network:
+    """The sites and their links.
+
+    `radii` is the log of each neighbourhood's radius, as it would be with unit masses, so it
+    falls as the density rises. `fills` is the neighbours' mean squared distance over the last
+    one's, which rises with the number of dimensions that the data fills there.
+    """
+
+    sites: Sites
+    near: _shapes.Neighbourhoods
+    links: Links
+    spreads: Floats
+    radii: Floats
+    smooth_radii: Floats
+    degrees: Floats
+    fills: Floats
+
+    def bridged(self, ends: NDArray[np.int32]) -> Links:
+        """Links across gaps that no neighbourhood spans."""
+        gaps = np.diff(self.sites.points[ends], axis=1)[:, 0]
+        squared = np.einsum("ij,ij->i", gaps, gaps)
+        stretches = 1 + 2 * squared[:, None] / (gaps.shape[1] * self.spreads[ends])
+        pulls = np.minimum(stretches, 1e30).prod(axis=1) ** -1.25
+        weights = np.maximum(pulls * self.degrees[ends].min(axis=1), _LIGHTEST)
+        return Links(ends, weights, squared, pulls)
+
+
+def connect(sites: Sites, near: _shapes.Neighbourhoods, n_jobs: int | None) -> Network:
+    """Link each of two or more sites to its neighbours: heavily where dense and along shapes."""
+    n, d = sites.points.shape
+    shapes, spreads = near.shapes, near.spreads
+    if sites.errors is not None:
+        shapes = _shapes.widened(shapes, sites.errors)
+        variances = sites.errors if sites.errors.ndim == 2 else np.einsum("nii->ni", sites.errors)
+        spreads = spreads + variances.mean(axis=1)
+
+    def pulls(start: int, stop: int) -> tuple[NDArray[np.int32], Floats, Floats]:
+        return kernel.pulls(sites.points, near.rows, near.squared, precisions, start, stop)
+
+    precisions = _inverses(shapes).reshape(n, -1)
+    tasks = [partial(pulls, *span) for span in _parallel.ranges(n, _TASK_SIZE)]
+    ends, squared, strengths = map(np.concatenate, zip(*_parallel.run(tasks, n_jobs), strict=True))
+
+    k = near.rows.shape[1]
+    last = np.maximum(near.squared[:, -1], near.spreads * d)
+    fills = np.maximum(near.spreads * d * k / last - 1, 0) / max(k - 1, 1)
+    radii = np.log(spreads / np.median(spreads)) / 2
+    weights = strengths
+    if np.ptp(sites.masses):
+        dims = np.clip(2 * fills.mean() / max(1 - fills.mean(), 0.05), 1, d)
+        radii -= np.log(kernel.smoothed(near.rows, sites.masses)) / dims
+        weights = kernel.scaled(ends, weights, np.sqrt(sites.masses), False)
+    weights = kernel.scaled(ends, weights, np.exp(-P["dens"] * radii), True)
+    # Partly evens out the weights, so that sparse clusters are not all lighter than noise.
+    weights = kernel.scaled(ends, weights, kernel.degrees(ends, weights, n) ** -P["deg"], False)
+    np.maximum(weights, _LIGHTEST, out=weights)
+    return Network(
+        sites,
+        near,
+        Links(ends, weights, squared, strengths),
+        spreads,
+        radii,
+        kernel.smoothed(near.rows, radii),
+        kernel.degrees(ends, weights, n),
+        fills,
+    )
+
+
+def _inverses(shapes: Floats) -> Floats:
+    if shapes[0].size == 1 or shapes.ndim == 2:
+        return 1 / shapes
+    if shapes.shape[1] > 2:
+        return np.linalg.inv(shapes)
+    # LAPACK takes twenty times as long over matrices this small.
+    a, b, c, d = shapes.reshape(-1, 4).T
+    return np.column_stack([d, -b, -c, a]) / (a * d - b * c)[:, None]

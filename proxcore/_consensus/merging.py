@@ -24,17 +24,18 @@ class Graph(NamedTuple):
 
 
 class Merges(NamedTuple):
-    """Merges from first to last: each one's heaviest link (M, 2) and its score (M,)."""
+    """Merges from first to last: each one's heaviest link (M, 2) and its flow, the sum of
+    the links between its two clusters (M,)."""
 
     ends: NDArray[np.int32]
-    scores: NDArray[np.float64]
+    flows: NDArray[np.float64]
 
 
 def merge(graph: Graph, masses: NDArray[np.float64]) -> Merges:
     """Merge until no two clusters are linked."""
     ends, weights = graph
     origins = None
-    found, scores = [], []
+    found, flows = [], []
     while len(masses) > _MOST_CELLS and len(ends):
         _parallel.checkpoint()
         links, best = kernel.best_links(ends, weights, masses**-SIZE_EXPONENT)
@@ -45,18 +46,18 @@ def merge(graph: Graph, masses: NDArray[np.float64]) -> Merges:
         groups, joined = kernel.join(ends.take(links[ready], 0), len(masses))
         links = links[ready][joined]
         found.append(links if origins is None else origins[links])
-        scores.append(best[ready][joined])
+        flows.append(weights[links])
         masses = np.bincount(groups, masses)
         ends, weights, heaviest = kernel.contract(ends, weights, groups, len(masses))
         origins = heaviest if origins is None else origins[heaviest]
-    links, best = kernel.merge_greedily(ends, weights, masses, SIZE_EXPONENT)
+    links, last_flows = kernel.merge_greedily(ends, weights, masses, SIZE_EXPONENT)
     found.append(links if origins is None else origins[links])
-    scores.append(best)
-    return Merges(graph.ends.take(np.concatenate(found), 0), np.concatenate(scores))
+    flows.append(last_flows)
+    return Merges(graph.ends.take(np.concatenate(found), 0), np.concatenate(flows))
 
 
 def bridges(
-    points: NDArray[np.float64], components: NDArray[np.int32], n_jobs: int
+    points: NDArray[np.float64], components: NDArray[np.int32], n_jobs: int | None
 ) -> NDArray[np.int32]:
     """Links that connect the components across short gaps, shortest first.
 

@@ -49,7 +49,9 @@ class Sites:
 
 def checked_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
     """One finite, non-negative weight for each row."""
-    weights = _checks.floats("sample_weight", 1.0 if sample_weight is None else sample_weight)
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = _checks.floats("sample_weight", np.asarray(sample_weight))
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):
@@ -99,7 +101,7 @@ def find_sites(
     weights: NDArray[np.float64],
     errors: NDArray[np.float64] | None,
     standardize: bool,
-    n_jobs: int,
+    n_jobs: int | None,
 ) -> Sites:
     """Drop constant columns and weightless rows, and merge copies."""
     weighted = weights > 0
@@ -115,7 +117,7 @@ def find_sites(
     points = frame.positions(distinct)
     _shapes.require_workable_span(points)
 
-    order = _neighbours.spatial_order(points)
+    order = _neighbours.spatial_order(points, n_jobs)
     points = points.take(order, 0)
     site_of_place = np.empty_like(order, np.intp)
     site_of_place[order] = np.arange(len(order))
@@ -134,10 +136,11 @@ def find_sites(
 
 
 def nearest_sites(
-    points: NDArray[np.float64], queries: NDArray[np.float64], n_jobs: int
+    points: NDArray[np.float64], queries: NDArray[np.float64], n_jobs: int | None
 ) -> NDArray[np.int32]:
     """The site nearest to each query."""
-    return _neighbours.nearest(points, 1, queries=queries, n_jobs=n_jobs)[1][:, 0]
+    order = np.arange(len(points), dtype=np.int32)
+    return _neighbours.nearest(points, 1, queries, n_jobs, order=order)[1][:, 0]
 
 
 def _sum_by_place(

@@ -5,6 +5,7 @@ Two clusters score (the sum of the links between them) / (m_a m_b)^exponent, for
 
 import numpy as np
 
+cimport cython
 from libc.math cimport pow
 from libc.stdint cimport int32_t
 
@@ -122,6 +123,7 @@ def contract(
     return new_ends[:count], new_weights[:count], heaviest_links[:count]
 
 
+@cython.final
 cdef class _Greedy:
     """Clusters with linked lists of half-links, and a tournament over their best scores.
 
@@ -201,12 +203,12 @@ cdef class _Greedy:
 def merge_greedily(
     const int32_t[:, ::1] ends, const double[::1] weights, const double[::1] masses, double exponent
 ):
-    """Merge the best pair until none is linked: each merge's heaviest link, and its score."""
+    """Merge the best pair until none is linked: each merge's heaviest link, and their sum."""
     cdef _Greedy state = _Greedy(ends, weights, masses, exponent)
     merge_links = np.empty(masses.shape[0], np.int32)
-    merge_scores = np.empty(masses.shape[0])
+    merge_flows = np.empty(masses.shape[0])
     cdef int32_t[::1] links = merge_links
-    cdef double[::1] scores = merge_scores
+    cdef double[::1] flows = merge_flows
     cdef Py_ssize_t count = 0
     cdef int32_t a, b
     with nogil:
@@ -217,7 +219,7 @@ def merge_greedily(
                 continue
             b = state.target[state.choice[a]]
             links[count] = state.heaviest[state.choice[a]]
-            scores[count] = state.keys[a]
+            flows[count] = state.sums[state.choice[a]]
             count += 1
             state.parent[b] = a
             state.following[state.tail[a]] = state.head[b]
@@ -225,13 +227,14 @@ def merge_greedily(
             state.discounts[a] = pow(state.masses[a], -exponent)
             state.rank(b, -1)
             state.refresh(a)
-    return merge_links[:count], merge_scores[:count]
+    return merge_links[:count], merge_flows[:count]
 
 
 def line_up(const int32_t[:, ::1] ends):
     """Order the nodes so that joining along a spanning tree's links, in turn, only joins runs.
 
-    Returns the order, and for each link the position at which its two runs meet.
+    A link's first end comes first. Returns the order, and for each link the position at
+    which its two runs meet.
     """
     cdef Py_ssize_t n = ends.shape[0] + 1, link, at
     order_array = np.empty(n, np.intp)
@@ -244,8 +247,6 @@ def line_up(const int32_t[:, ::1] ends):
     with nogil:
         for link in range(n - 1):
             a, b = find(&parent[0], ends[link, 0]), find(&parent[0], ends[link, 1])
-            if sizes[a] < sizes[b]:
-                a, b = b, a
             parent[b] = a
             absorber[link], absorbed[link] = a, b
             offsets[b] = sizes[a]
@@ -256,3 +257,20 @@ def line_up(const int32_t[:, ::1] ends):
         for at in range(n):
             order[offsets[at]] = at
     return order_array, split_array
+
+
+def sides(const int32_t[:, ::1] ends, const double[::1] masses):
+    """The masses of the two clusters that each link joins, when a forest's are taken in turn."""
+    side_array = np.empty((ends.shape[0], 2))
+    cdef double[:, ::1] pairs = side_array
+    cdef double[::1] totals = np.array(masses)
+    cdef int32_t[::1] parent = np.arange(masses.shape[0], dtype=np.int32)
+    cdef Py_ssize_t link
+    cdef int32_t a, b
+    with nogil:
+        for link in range(ends.shape[0]):
+            a, b = find(&parent[0], ends[link, 0]), find(&parent[0], ends[link, 1])
+            pairs[link, 0], pairs[link, 1] = totals[a], totals[b]
+            parent[max(a, b)] = min(a, b)
+            totals[min(a, b)] = totals[a] + totals[b]
+    return side_array
