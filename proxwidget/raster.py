@@ -75,7 +75,7 @@ def terrain(heights: NDArray, size: tuple[int, int]) -> bytes:
     edges = np.zeros(bands.shape, dtype=bool)
     edges[1:] = bands[1:] != bands[:-1]
     edges[:, 1:] |= bands[:, 1:] != bands[:, :-1]
-    fill = np.linspace(0.02, 0.46, _BANDS)
+    fill = np.linspace(0.02, 0.52, _BANDS)
     palette = np.column_stack([np.tile(_TERRAIN, (2 * _BANDS, 1)), np.append(fill, fill + 0.36)])
     return png(bands + edges.view(np.uint8) * np.uint8(_BANDS), palette)
 

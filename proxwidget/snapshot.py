@@ -5,37 +5,25 @@ from __future__ import annotations
 import io
 import warnings
 
-import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
-from proxcore.export import figures
+from proxcore import palette
 
 from . import text
 from .analysis import Scene
 
-_GRID = (140, 110)
+_MAX_DOTS = 20_000
 
 
 def figure(scene: Scene) -> Figure:
     """Made without pyplot, so it is safe on any thread and is shown only once in a notebook."""
-    cut, plane = scene.cut, scene.plane
+    cut = scene.cut
     picture = Snapshot(figsize=(11, 4.8), layout="constrained")
     axes = picture.subplot_mosaic([["landscape", "tree"], ["landscape", "curve"]])
     colors = cut.color_numbers[cut.labels]
-    removed = scene.curve.order[: scene.step]
-    xs, ys = scene.view.centres(*_GRID)
-    figures.plot_landscape(
-        xs,
-        ys,
-        np.broadcast_to(plane.grid(plane.flatten(scene.field), xs, ys, removed), _GRID[::-1]),
-        plane.points,
-        colors=colors,
-        removed=removed,
-        names=cut.tree.names,
-        axis_names=plane.labels,
-        ax=axes["landscape"],
-    )
-    axes["landscape"].set_aspect("auto")  # the view already has the proportions of the panel
+    _draw_landscape(scene, colors, axes["landscape"])
     reading = "consensus of curves" if scene.is_consensus else "one curve, by the paper’s rule"
     axes["landscape"].set_title(f"{text.count(cut.n_clusters, 'cluster')}: {reading}", fontsize=10)
     cut.tree.plot(**cut.arguments, grow="down", ax=axes["tree"])
@@ -44,6 +32,19 @@ def figure(scene: Scene) -> Figure:
     else:
         scene.curve.plot(**cut.arguments, ax=axes["curve"])
     return picture
+
+
+def _draw_landscape(scene: Scene, colors: NDArray, ax: Axes) -> None:
+    plane, view = scene.plane, scene.view
+    if plane.n_dims == 1:
+        rows = slice(None, None, 1 + len(colors) // _MAX_DOTS)
+        ax.scatter(*plane.points[rows].T, s=12, c=palette.colors(colors[rows]).tolist())
+    else:
+        plane.flatten(scene.field).plot(curve=scene.curve, step=scene.step, labels=colors, ax=ax)
+    # The view already has the proportions of the panel.
+    ax.set(xlim=view[:2], ylim=view[2:], aspect="auto")
+    for axis, label in zip((ax.xaxis, ax.yaxis), plane.labels, strict=True):
+        axis.set_label_text(label, parse_math=False, usetex=False)
 
 
 def png(scene: Scene) -> bytes:
