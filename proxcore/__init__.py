@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from proxcore import datasets, experiment, export, tables
+from proxcore import datasets, experiment, tables
 from proxcore._parallel import monitor
 from proxcore.curve import ProximityCurve
 from proxcore.dendrogram import Dendrogram
@@ -25,7 +25,6 @@ __all__ = [
     "ProximityCurve",
     "datasets",
     "experiment",
-    "export",
     "monitor",
     "palette",
     "tables",

@@ -37,6 +37,12 @@ def choice(name: str, value: Any, options: Collection[str]) -> str:
     return value
 
 
+def instance(name: str, value: Any, kind: type) -> None:
+    """Raise unless `value` is of that class."""
+    if not isinstance(value, kind):
+        raise TypeError(f"{name} must be a {kind.__name__}, not {type(value).__name__}")
+
+
 def floats(name: str, values: ArrayLike) -> NDArray[np.float64]:
     """A float64 copy of `values` in C order."""
     try:

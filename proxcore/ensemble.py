@@ -128,8 +128,7 @@ class Ensemble:
 
         `window` is a low and a high corner, (2, d); by default the points' bounding box.
         """
-        if not isinstance(field, Field):
-            raise ValueError(f"field must be a Field, not {type(field).__name__}")
+        _checks.instance("field", field, Field)
         options: dict[str, Any] = {"descent": descent, "method": method, "n_jobs": n_jobs}
         starts = field.random_starts(n_starts, window=window, random_state=random_state)
         firsts = field.first_points(starts, **options)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from proxcore import tables
+from proxcore import _checks, tables
 from proxcore.dendrogram import Dendrogram
 from proxcore.field import Field
 
@@ -69,6 +69,7 @@ def accuracy_by_depth(
     tree: Dendrogram, classes: ArrayLike, depths: Iterable[int] = DEPTHS
 ) -> dict[int, float]:
     """The majority accuracy of the tree's cut at each depth."""
+    _checks.instance("tree", tree, Dendrogram)
     return {depth: majority_accuracy(tree.labels(depth=depth), classes) for depth in depths}
 
 

@@ -278,11 +278,8 @@ class Field:
         """(n_starts, d), uniform in a window of a low and a high corner; by default `window()`."""
         n_starts = _checks.integer("n_starts", n_starts, 1)
         _checks.require_memory(40.0 * n_starts * self.n_dims, "The starts", "Lower n_starts.")
-        corners = self.window() if window is None else self._places("window", window)[0]
-        if len(corners) != 2 or (corners[0] > corners[1]).any():
-            raise ValueError("window must be two corners, the low one and then the high one")
-        rng = np.random.default_rng(random_state)
-        return rng.uniform(corners[0], corners[1], (n_starts, self.n_dims))
+        low, high = self._corners(window)
+        return np.random.default_rng(random_state).uniform(low, high, (n_starts, self.n_dims))
 
     def curve(
         self,
@@ -324,21 +321,28 @@ class Field:
         curve: ProximityCurve | None = None,
         step: int = 0,
         labels: ArrayLike | None = None,
+        window: ArrayLike | None = None,
         ax: Axes | None = None,
     ) -> Axes:
         """Draw the landscape after `step` removals along `curve`, the points coloured by `labels`.
 
-        Above two dimensions it is the marginal landscape of the first two.
+        Above two dimensions it is the marginal landscape of the first two. `window` is the low and
+        the high corner to show.
         """
         from proxcore.export import figures
 
         if self.n_dims < 2:
             raise ValueError("a landscape needs at least two dimensions")
         step = _checks.integer("step", step, 0, self.n_points)
-        if curve is None and step:
-            curve = self.curve()
-        if curve is not None and len(curve) != self.n_points:
-            raise ValueError(f"curve has {len(curve)} points, but the field has {self.n_points}")
+        removed = None
+        active = np.ones(self.n_points, dtype=bool)
+        if curve is not None or step:
+            curve = self.curve() if curve is None else curve
+            _checks.instance("curve", curve, ProximityCurve)
+            if len(curve) != self.n_points:
+                raise ValueError(f"curve has {len(curve)} points, not the field's {self.n_points}")
+            removed = curve.order[:step]
+            active[removed] = False
         colors = None if labels is None else np.asarray(labels)
         if colors is not None and colors.shape != (self.n_points,):
             raise ValueError(f"labels must have the shape ({self.n_points},), not {colors.shape}")
@@ -346,14 +350,10 @@ class Field:
             colors = np.unique(colors.astype(str), return_inverse=True)[1]
 
         plane = self if self.n_dims == 2 else self.projected(np.eye(self.n_dims, 2))
-        low, high = plane.window()
+        low, high = plane._corners(window)
         widths = np.sqrt(np.median(plane._wells.diagonals(), axis=0))
-        margin = np.where(high > low, 0.1 * (high - low), 3 * widths)
+        margin = np.where(high > low, 0.1 * (high - low) * (window is None), 3 * widths)
         xs, ys = np.linspace(low - margin, high + margin, _PLOT_CELLS).T
-        removed = None if curve is None else curve.order[:step]
-        active = np.ones(self.n_points, dtype=bool)
-        if removed is not None:
-            active[removed] = False
         return figures.plot_landscape(
             xs,
             ys,
@@ -387,6 +387,12 @@ class Field:
         places = array.reshape(-1, d)
         _checks.every_row(name, np.isfinite(places), "finite")
         return places, array.shape
+
+    def _corners(self, window: ArrayLike | None) -> Floats:
+        corners = self.window() if window is None else self._places("window", window)[0]
+        if len(corners) != 2 or (corners[0] > corners[1]).any():
+            raise ValueError("window must be two corners, the low one and then the high one")
+        return corners
 
     def _one_place(self, name: str, value: ArrayLike) -> Floats:
         places, shape = self._places(name, value)

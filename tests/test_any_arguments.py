@@ -1,9 +1,7 @@
-"""Whatever its arguments, a public call returns or raises. A crash or a hang fails the run."""
+"""Whatever its arguments, a public call returns or refuses them. A crash or hang ends the run."""
 
-import contextlib
 import faulthandler
 import inspect
-import warnings
 
 import numpy as np
 import pytest
@@ -53,27 +51,45 @@ def walk_in(positions, scales=None, angles=None, masses=1, shapes=None):
 
 def public_calls():
     yield from (fit_with, fit_on, walk_in, MODEL.predict, MODEL.recut, tables.read_table)
+    yield from (proxcore.Field.from_data, proxcore.Ensemble.sample)
     yield from (proxcore.ProximityCurve, proxcore.Dendrogram, proxcore.Ensemble)
     yield from (experiment.paper_field, experiment.majority_accuracy, experiment.accuracy_by_depth)
     ensemble = proxcore.Ensemble(USUAL["curves"])
     for thing in (USUAL["field"], USUAL["curves"][0], USUAL["tree"], ensemble):
-        for name, method in inspect.getmembers(thing, inspect.ismethod):
-            if not name.startswith("_") and len(inspect.signature(method).parameters):
-                yield method
+        for name, method in inspect.getmembers(type(thing), inspect.isfunction):
+            if not name.startswith("_") and len(inspect.signature(method).parameters) > 1:
+                yield getattr(thing, name)
 
 
+def has_nan(result):
+    if isinstance(result, tuple):
+        return any(map(has_nan, result))
+    return isinstance(result, np.ndarray | float) and np.isnan(result).any()
+
+
+@pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("call", list(public_calls()), ids=lambda call: call.__qualname__)
 def test_odd_arguments(call):
     parameters = inspect.signature(call).parameters
-    usual = {name: USUAL[name] for name, p in parameters.items() if p.default is p.empty and name in USUAL}
+    usual = {
+        name: USUAL[name]
+        for name, p in parameters.items()
+        if p.default is p.empty and name in USUAL
+    }
     if "ax" in parameters:
         usual["ax"] = Figure().add_subplot()
     call(**usual)
+    faults = []
     faulthandler.dump_traceback_later(300, exit=True)
-    with warnings.catch_warnings(action="ignore"):
-        for name in parameters.keys() - {"ax"}:
-            for value in ODD:
-                with contextlib.suppress(Exception):
-                    call(**usual | {name: value})
+    for name in parameters.keys() - {"ax"}:
+        for value in ODD:
+            try:
+                result = call(**usual | {name: value})
+            except (ValueError, TypeError, MemoryError):
+                continue
+            except Exception as error:
+                result = error
+            if isinstance(result, Exception) or has_nan(result):
+                faults.append(f"{name}={value!r:.60} gave {result!r:.100}")
     faulthandler.cancel_dump_traceback_later()
-    call(**usual)  # and the object is still usable
+    assert not faults, "\n".join(faults)

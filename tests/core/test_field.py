@@ -116,6 +116,8 @@ def test_picture_shows_the_points():
     ax = field.plot(step=5, labels=["a", "b"] * 25, ax=Figure().add_subplot())
     low, high = field.window()
     assert ax.get_xlim()[0] < low[0] < high[0] < ax.get_xlim()[1]
+    ax = field.plot(window=[[0, 1], [2, 3]], ax=Figure().add_subplot())
+    assert (ax.get_xlim(), ax.get_ylim()) == ((0, 2), (1, 3))
     assert field._repr_png_().startswith(b"\x89PNG")
 
 
