@@ -10,8 +10,8 @@ import proxcore
 ROOT = Path(__file__).parents[1]
 # A module may import those of its own layer's package, and any of an earlier layer.
 LAYERS = [
-    "_kernels _checks _parallel tables",
-    "_wells _neighbours",
+    "_kernels _checks _parallel",
+    "_wells _neighbours tables",
     "_far_field _shapes export",
     "_sources nodes",
     "_walking dendrogram",
