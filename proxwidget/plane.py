@@ -59,16 +59,6 @@ class Plane:
             return field
         return field.projected(self.matrix, origin=self.origin)
 
-    def grid(self, flat: proxcore.Field, xs: NDArray, ys: NDArray, removed: NDArray) -> NDArray:
-        """ln(-V) of a flattened field less some rows; for a single column, one row of values."""
-        active = None
-        if len(removed):
-            active = np.ones(flat.n_points, dtype=bool)
-            active[removed] = False
-        if self.n_dims == 1:
-            return flat.log_density(xs[:, None] + self.origin, active=active, method="auto")[None]
-        return flat.log_density_grid(xs, ys, active=active)
-
     @cached_property
     def home(self) -> Box:
         """The opening view: every point, bar outliers so far off that the rest would be a dot."""

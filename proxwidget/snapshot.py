@@ -40,7 +40,10 @@ def _draw_landscape(scene: Scene, colors: NDArray, ax: Axes) -> None:
         rows = slice(None, None, 1 + len(colors) // _MAX_DOTS)
         ax.scatter(*plane.points[rows].T, s=12, c=palette.colors(colors[rows]).tolist())
     else:
-        plane.flatten(scene.field).plot(curve=scene.curve, step=scene.step, labels=colors, ax=ax)
+        window = [(view.left, view.bottom), (view.right, view.top)]
+        plane.flatten(scene.field).plot(
+            curve=scene.curve, step=scene.step, labels=colors, window=window, ax=ax
+        )
     # The view already has the proportions of the panel.
     ax.set(xlim=view[:2], ylim=view[2:], aspect="auto")
     for axis, label in zip((ax.xaxis, ax.yaxis), plane.labels, strict=True):

@@ -21,6 +21,7 @@ class Sliders:
         n_rows = state.source.n_rows
         self._frames = min(n_rows, _PLAY_FRAMES)
         self._steps_a_frame = n_rows / self._frames
+        self._most_clusters = _USUAL_CLUSTERS
         self._clusters = ipywidgets.IntSlider(1, min=1, description="Clusters")
         self._depth = ipywidgets.IntSlider(1, min=1, description="Depth")
         self._bandwidth = ipywidgets.FloatLogSlider(
@@ -45,7 +46,9 @@ class Sliders:
 
     def draw(self, scene: Scene) -> None:
         tree, count, depth = scene.cut.tree, scene.cut.n_clusters, scene.settings.depth
-        most = min(tree.n_leaves, max(_USUAL_CLUSTERS, count))
+        if count > self._most_clusters:
+            self._most_clusters = 2 * count  # never shrunk, or the track would shift in a drag
+        most = min(tree.n_leaves, self._most_clusters)
         # A slider needs two ends even when the tree is a single leaf.
         show(self._clusters, max=max(most, 2), value=count, disabled=most == 1)
         deepest = max(min(tree.max_depth, _USUAL_DEPTH), depth or 1, 2)

@@ -52,7 +52,7 @@ class Terrain:
         self, field: proxcore.Field, plane: Plane, view: Box
     ) -> tuple[NDArray, float, float]:
         """The grid of all points, and the levels that every step keeps, so that valleys drain."""
-        grid = self._grid(field, plane, view, np.empty(0))
+        grid = self._grid(field, plane, view, np.empty(0, dtype=int))
         low, high = np.quantile(grid, [0.04, 0.997])
         return grid, low, high
 
@@ -60,6 +60,11 @@ class Terrain:
         few = field.n_points <= _FINE_GRID_POINTS
         cell = 2 if few else 4
         xs, ys = view.centres(PLOT_SIZE[0] // cell, PLOT_SIZE[1] // cell)
-        grid = plane.grid(self.flat_field(field, plane), xs, ys, removed)
+        active = np.ones(field.n_points, dtype=bool)
+        active[removed] = False
+        if plane.n_dims == 1:
+            grid = field.log_density(xs[:, None] + plane.origin, active=active, method="auto")[None]
+        else:
+            grid = self.flat_field(field, plane).log_density_grid(xs, ys, active=active)
         # Wells narrower than a cell would otherwise show as speckle.
         return grid if few else gaussian_filter(grid, 0.8, mode="nearest")
