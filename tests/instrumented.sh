@@ -6,7 +6,7 @@ kind=$1
 shift
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT
-cp -R proxcore proxwidget tests benchmarks pyproject.toml setup.py README.md LICENSE "$copy"
+cp -R proxcore proxwidget tests benchmarks notebooks pyproject.toml setup.py README.md LICENSE "$copy"
 cd "$copy"
 rm -f proxcore/_kernels/*.so
 export PYTHONPATH="$copy"
@@ -20,4 +20,4 @@ else
   export LD_PRELOAD ASAN_OPTIONS=detect_leaks=0
 fi
 python -c "import proxcore; assert proxcore.__file__.startswith('$copy'), proxcore.__file__"
-python -m pytest -q tests/core tests/clustering tests/export "$@"
+python -m pytest -q tests/core tests/clustering tests/export tests/test_any_arguments.py "$@"
