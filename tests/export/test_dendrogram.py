@@ -64,7 +64,9 @@ def test_every_count_is_nested_and_is_scipys_cut(seed):
     cuts = [partition(tree.labels(n_clusters=k)) for k in range(1, tree.n_leaves + 1)]
     for k, cut in enumerate(cuts, 1):
         assert len(cut) == k
-        assert cut == partition(hierarchy.fcluster(linkage, k, "maxclust"))
+        assert cut == partition(hierarchy.fcluster(linkage, tree.n_leaves - k, "distance"))
+        if k < tree.n_points:  # older SciPy's "maxclust" never parts the last pair
+            assert cut == partition(hierarchy.fcluster(linkage, k, "maxclust"))
     assert all(len(coarse - fine) == 1 for coarse, fine in pairwise(cuts))
 
 
