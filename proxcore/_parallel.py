@@ -181,7 +181,8 @@ def distribute(
     Each worker gets one share, and so one copy of the data. That copy travels inside the task:
     Dask can repeat a dead worker's task, but cannot recover data that was scattered to it.
     """
-    if n_threads(n_jobs, 1) and len(items) < 2:
+    n_threads(n_jobs, 1)  # for its check
+    if len(items) < 2:
         return function(items, n_jobs)
     from joblib import parallel
 

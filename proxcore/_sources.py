@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from proxcore._far_field import LANES, Tree, aligned, aligned_copy, build_tree
 from proxcore._kernels.dispatch import walk
 from proxcore._neighbours import spatial_order
+from proxcore._piles import Piles, merge_copies
 from proxcore._wells import Floats, Wells
 
 # The most that the largest length may exceed the smallest, in float64 and in float32.
@@ -27,6 +28,7 @@ class Sources:
     rows: NDArray[np.int32]
     slots: NDArray[np.int32]
     tree: Tree | None
+    piles: Piles | None
     origin: Floats
     unit: float
     log_constant: float  # ln of the density at a depth of 1
@@ -42,11 +44,15 @@ class Sources:
             return replace(self, blocks=blocks, rows=self.rows.copy(), slots=self.slots.copy())
         nodes = aligned_copy(self.tree.nodes)
         tree = replace(self.tree, nodes=nodes, tallies=self.tree.tallies.copy())
-        return replace(self, blocks=blocks, tree=tree)
+        if self.piles is None:
+            return replace(self, blocks=blocks, tree=tree)
+        piles = self.piles.copy()
+        return replace(self, blocks=blocks, tree=tree, rows=self.rows.copy(), piles=piles)
 
 
-def pack(wells: Wells, fast: bool) -> Sources:
+def pack(given: Wells, fast: bool) -> Sources:
     """Sources for the exact or the fast walk. Wells that float32 cannot hold get exact ones."""
+    wells, piles = merge_copies(given) if fast else (given, None)
     n, d = wells.positions.shape
     low, high = bounds(wells.positions)
     # Subtracting an origin rounds, which could undo the exact walk's ties.
@@ -62,7 +68,7 @@ def pack(wells: Wells, fast: bool) -> Sources:
     mass_unit = float(wells.masses.max()) or 1.0
     lightest = wells.masses.min(where=wells.masses > 0, initial=mass_unit)
     if fast and (largest / _FAST_RANGE > smallest or lightest < mass_unit / _FAST_MASS_RANGE):
-        return pack(wells, False)
+        return pack(given, False)
     # A power of two, so that scaling loses nothing.
     unit = 2.0 ** round((math.log2(smallest) + math.log2(largest)) / 2)
 
@@ -83,7 +89,7 @@ def pack(wells: Wells, fast: bool) -> Sources:
     positions = np.ascontiguousarray(positions)
     walk.pack(positions, np.ascontiguousarray(variances), masses, blocks, profiles)
     if fast and not profiles[1].max() <= _FAST_ECCENTRICITY:
-        return pack(wells, False)
+        return pack(given, False)
     tree = build_tree(positions, blocks, *profiles) if fast else None
     log_constant = (
         math.lgamma((d + 1) / 2)
@@ -91,7 +97,9 @@ def pack(wells: Wells, fast: bool) -> Sources:
         + math.log(mass_unit)
         - d * math.log(unit)
     )
-    return Sources(blocks, rows, slots, tree, origin, unit, log_constant)
+    if piles is not None:
+        rows, slots = piles.first_rows[rows], slots[piles.of_row]
+    return Sources(blocks, rows, slots, tree, piles, origin, unit, log_constant)
 
 
 def bounds(points: Floats) -> Floats:

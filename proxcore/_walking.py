@@ -38,11 +38,12 @@ class Probe:
     def __init__(
         self, sources: Sources, active: NDArray[np.bool_] | None, steepest: bool, n_jobs: int | None
     ) -> None:
-        self.n_active = len(sources.rows)
+        self.n_active = len(sources.slots)
         if active is not None and not active.all():
             sources = sources.copy()
-            # Backwards through the slots, so that direct sums move the fewest wells.
-            removed = sources.rows[~active[sources.rows]][::-1].astype(np.intp)
+            # In the order of the slots where that is at hand, which keeps to the cache.
+            rows = np.arange(self.n_active) if sources.piles else sources.rows
+            removed = rows[~active[rows]].astype(np.intp)
             remover = walk.Walker(sources, self.n_active, False)
             _finish(remover, walk.Task.REMOVE, 0, len(removed), rows=removed)
             self.n_active -= len(removed)
@@ -94,7 +95,7 @@ class Probe:
 
 
 def _walk_from(sources: Sources, steepest: bool, first: int) -> tuple[Rows, Floats]:
-    n, d = len(sources.rows), len(sources.origin)
+    n, d = len(sources.slots), len(sources.origin)
     order, logs = np.empty(n, dtype=np.intp), np.empty(n)
     order[0] = first
     walker = walk.Walker(sources.copy(), n, steepest)
@@ -114,7 +115,7 @@ def walk_curves(
     sources: Sources, firsts: Sequence[int], steepest: bool, n_jobs: int | None
 ) -> list[tuple[Rows, Floats]]:
     """The order and the log gradient of the curve from each first row."""
-    n = len(sources.rows)
+    n = len(sources.slots)
     _checks.require_memory(
         48.0 * n * len(firsts), f"{len(firsts):,} curves of {n:,} points", "Ask for fewer curves."
     )

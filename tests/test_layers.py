@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 LAYERS = [
     "_kernels _checks _parallel",
     "_wells _neighbours tables",
-    "_far_field _shapes export",
+    "_far_field _piles _shapes export",
     "_sources nodes",
     "_walking dendrogram",
     "curve",

@@ -72,13 +72,35 @@ cdef inline void vacate(real* lane, Py_ssize_t d, Py_ssize_t shapes) noexcept no
         lane[(widths + 2 + i) * LANES] = 0
 
 
-cdef inline void deactivate(State* s, real* blocks, dims* _dims, Py_ssize_t slot) noexcept nogil:
+cdef inline bint leave_pile(State* s, Py_ssize_t slot, Py_ssize_t row) noexcept nogil:
+    """Take a row from its pile, and say whether any copy is left."""
+    # A trace of mass stays, since the slot's weight is scaled by the ratio of two shares.
+    s.left[slot] = max(s.left[slot] - s.shares[row], 1e-15)
+    s.shares[row] = -1
+    row = s.rows[slot]
+    while row >= 0 and s.shares[row] < 0:
+        row = s.next_rows[row]
+    s.rows[slot] = <int32_t>row
+    return row >= 0
+
+
+cdef inline void deactivate(
+    State* s, real* blocks, dims* _dims, Py_ssize_t slot, Py_ssize_t row
+) noexcept nogil:
     cdef Py_ssize_t d = n_dims(s, _dims), last = s.n_active - 1, i
     cdef real* lane = block_at(s, blocks, slot // LANES, _dims) + slot % LANES
     cdef real* last_lane
+    cdef double weight, before
     s.n_active = last
     if real is float:
-        withdraw(s, lane, slot, _dims)
+        weight = lane[(2 * d + 1) * LANES]
+        if s.left:
+            before = s.left[slot]
+            if leave_pile(s, slot, row):
+                lane[(2 * d + 1) * LANES] = <float>(weight * s.left[slot] / before)
+                withdraw(s, lane, slot, _dims, weight - lane[(2 * d + 1) * LANES], False)
+                return
+        withdraw(s, lane, slot, _dims, weight, True)
     else:
         # Direct sums keep the active wells packed: the last one fills the hole.
         last_lane = block_at(s, blocks, last // LANES, _dims) + last % LANES

@@ -75,6 +75,11 @@ cdef struct State:
     void* spans             # scratch, one value for each slot
     void* totals            # scratch, one row of lanes for each sum
 
+    # Copies of a well may share a slot, whose row is the lowest left. See proxcore._piles.
+    const int32_t* next_rows
+    double* shares          # -1 once the row has gone
+    double* left
+
     # The tree, which only float32 walks have. See tree.pxi.
     float* nodes
     double* tallies

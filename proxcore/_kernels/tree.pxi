@@ -36,17 +36,19 @@ cdef inline float* node_at(const State* s, Py_ssize_t index, Py_ssize_t d) noexc
     return s.nodes + index * (4 * d + 3) * LANES
 
 
-cdef inline void withdraw(State* s, const float* well, Py_ssize_t slot, dims* _dims) noexcept nogil:
-    """Take one well out of the summaries above it."""
+cdef inline void withdraw(
+    State* s, const float* well, Py_ssize_t slot, dims* _dims, double weight, bint is_last
+) noexcept nogil:
+    """Take some of a slot's weight out of the summaries above it, or the last of it."""
     cdef Py_ssize_t d = n_dims(s, _dims), axis, child = slot // LANES
-    cdef double weight = well[(2 * d + 1) * LANES], inverse
+    cdef double inverse
     cdef double* tally
     cdef float* lane
     cdef float half
     while child >= 0:
         lane = node_at(s, child // LANES, d) + child % LANES
         tally = s.tallies + child * (d + 2)
-        tally[0] -= 1
+        tally[0] -= is_last
         tally[1] = max(tally[1] - weight, 0.0) if tally[0] else 0
         inverse = 1 / tally[1] if tally[1] else 0
         lane[4 * d * LANES] = <float>tally[1]

@@ -65,7 +65,7 @@ cdef inline void walk_on(State* s, real* blocks, dims* _dims, Job* job) noexcept
         move(&s.axes[axis], position(well, d, axis))
         same_place &= s.axes[axis].here == job.vectors[axis]
         job.vectors[axis] = s.axes[axis].here
-    deactivate(s, blocks, _dims, job.slot)
+    deactivate(s, blocks, _dims, job.slot, job.rows[now])
     if not s.n_active:
         job.logs[now] = -INFINITY
         return
@@ -125,7 +125,7 @@ cdef void run_slice(State* s, real* blocks, dims* _dims, Job* job) noexcept nogi
         if job.task == WALK:
             walk_on(s, blocks, _dims, job)
         elif job.task == REMOVE:
-            deactivate(s, blocks, _dims, s.slots[job.rows[job.done]])
+            deactivate(s, blocks, _dims, s.slots[job.rows[job.done]], job.rows[job.done])
             s.work += 4
         else:
             answer(s, blocks, _dims, job)
@@ -170,6 +170,10 @@ cdef class Walker:
         s.totals = self.scratch((d + s.n_shape + 1) * LANES)
         s.axes = <Axis*>self.scratch(d * sizeof(Axis) // sizeof(double))
         s.curvature = self.scratch(s.n_shape + 1)
+        if sources.piles is not None:
+            s.next_rows = <int32_t*>self.hold(sources.piles.next_rows)
+            s.shares = <double*>self.hold(sources.piles.shares)
+            s.left = <double*>self.hold(sources.piles.left)
         if sources.tree is not None:
             s.nodes = <float*>self.hold(sources.tree.nodes)
             s.tallies = <double*>self.hold(sources.tree.tallies)

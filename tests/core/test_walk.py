@@ -81,10 +81,11 @@ def test_fast_steps_are_the_exact_ones(d, bandwidth):
         Field(blobs(2500, 2), scales=(0.3, 0.03), angles=1),
         Field(blobs(2500, 2), scales=0.05, masses=np.geomspace(1e-3, 1e3, 2500)),
         Field(np.vstack([blobs(1250, 2), blobs(1250, 2, seed=1) + 1e8]), scales=0.05),
+        Field(blobs(2500, 2).round(), scales=0.3, masses=np.linspace(1, 3, 2500)),
         random_field(5, "diagonal", n=2500),
         random_field(4, "whole", n=2500),
     ],
-    ids=["wide", "aligned", "uneven masses", "far apart", "diagonal", "whole"],
+    ids=["wide", "aligned", "uneven masses", "far apart", "copies", "diagonal", "whole"],
 )
 def test_fast_steps_in_awkward_fields(field):
     close, same = audit(field, field.curve(first=0), 300)
@@ -92,8 +93,9 @@ def test_fast_steps_in_awkward_fields(field):
     assert same >= 0.97
 
 
-def test_fast_sums_are_near_the_exact_ones():
-    field = Field.from_data(blobs(5000, 2))
+@pytest.mark.parametrize("decimals", [9, 0])
+def test_fast_sums_are_near_the_exact_ones(decimals):
+    field = Field.from_data(blobs(5000, 2).round(decimals))
     places, active = field.random_starts(500), np.arange(5000) % 3 > 0
     exact = field.log_density(places, active=active)
     errors = abs(field.log_density(places, active=active, method="fast") - exact)
