@@ -314,6 +314,41 @@ def few_points(rng: Generator) -> list[Any]:
 
 
 @family
+def wide(rng: Generator) -> list[Any]:
+    """Clear groups of a few rows each, often with more columns than rows."""
+    d, apart = _count(rng, 10, 300), rng.uniform(0.8, 2)
+    return [
+        apart * rng.normal(size=d) + rng.normal(size=(_count(rng, 8, 60), d))
+        for _ in range(rng.integers(2, 6))
+    ]
+
+
+@family
+def one_column(rng: Generator) -> list[Any]:
+    centres = np.cumsum(rng.uniform(3.5, 8, rng.integers(2, 6)))
+    return [centre + rng.normal(size=(_count(rng, 50, 800), 1)) for centre in centres]
+
+
+@family
+def rounded(rng: Generator) -> list[Any]:
+    """Blobs recorded so coarsely that most rows have copies."""
+    step = rng.uniform(0.2, 0.8)
+    return [np.round(part / step) for part in overlapping(rng)]
+
+
+@family
+def textbook(rng: Generator) -> list[Any]:
+    """Two moons or two circles of equal size, as tutorials draw them."""
+    n, blur = _count(rng, 100, 1500), rng.uniform(0.03, 0.08)
+    if rng.random() < 0.6:
+        arc = _circle(np.linspace(0, np.pi, n))
+        parts = [arc, [1, 0.5] - arc]
+    else:
+        parts = [radius * _circle(np.linspace(0, 2 * np.pi, n)) for radius in (1, 0.45)]
+    return [part + blur * rng.normal(size=part.shape) for part in parts]
+
+
+@family
 def many_dimensions(rng: Generator) -> list[Any]:
     k, d = _count(rng, 2, 10), _count(rng, 6, 60)
     centres = rng.normal(size=(k, d)) * rng.uniform(4, 8) / (2 * d) ** 0.5

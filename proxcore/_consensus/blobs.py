@@ -22,7 +22,7 @@ _SLICE = 16384
 _GOLDEN = (5**0.5 - 1) / 2
 _PAIR = np.array([[0, 1], [1, 0]], np.int32)
 _ALONE = np.zeros((1, 1), np.int32)
-P = dict(pr=1.0, g=1.0, slope=0.0, J=0.3, pair=600, ms=0.04, sh=0.3, pca=1.0, kk=4, blur=1.0)
+P = dict(pr=1.0, g=1.0, slope=0.0, J=0.3, pair=600, ms=0.04, sh=0.3, pca=1.0, kk=4, blur=1.0, tol=1e-3, eq=.25, es=1.)
 
 
 class Bisection(NamedTuple):
@@ -53,10 +53,15 @@ class Blobs:
         axes = _principal_axes(sample) / np.sqrt(np.median(near.spreads[::16]))
         self.points = (sites.points - centre) @ axes
         self.spacings = np.sqrt(near.squared[:, 0] * (axes[:, 0] @ axes[:, 0]))
-        self.errors = None
+        self.errors, self.weights = None, self.masses
         if sites.errors is not None:
             stretched = sites.errors[:, :, None] * axes if sites.errors.ndim == 2 else sites.errors @ axes
             self.errors = axes.T @ stretched
+            # The wells should take their shapes from the precise points.
+            blurs = network.spreads - near.spreads
+            typical = np.quantile(blurs, P["eq"]) + P["es"] * np.median(near.spreads)
+            self.weights = self.masses / (1 + blurs / typical)
+            self.weights /= self.weights.mean()
         self.prior = P["pr"] * self.points.shape[1] ** P["g"]
 
         # Density can be measured without a model only in few dimensions.
@@ -100,7 +105,7 @@ class Blobs:
         """Two wells for these rows, started from `sides` or across their longest axis."""
         picks = self._sample(rows, max(P["pair"], 40 * self.points.shape[1]), positions=True)
         sample = rows[picks]
-        points, masses = self.points.take(sample, 0), self.masses[sample]
+        points, masses = self.points.take(sample, 0), self.weights[sample]
         total = masses.sum()
         offsets = points - points.mean(axis=0)
         along = offsets @ np.linalg.eigh(offsets.T @ offsets)[1][:, -1]
@@ -109,7 +114,7 @@ class Blobs:
             starts.insert(0, sides[picks])
         best, found, score = None, starts[0], -np.inf
         for start in starts:
-            mixture = kernel.Mixture(points, masses, start, _PAIR, self.prior, _STEPS)
+            mixture = kernel.Mixture(points, masses, start, _PAIR, self.prior, _STEPS, P['tol'])
             if mixture.log_likelihood > score + P["pca"]:
                 halves = mixture.assign(points, start, None)[0]
                 if np.bincount(halves, minlength=2).min() >= max(4, P["ms"] * len(sample)):
@@ -119,7 +124,7 @@ class Blobs:
         sides = self._assign(best, rows, np.zeros(len(rows), np.int32))[0]
         if np.bincount(sides, self.masses[rows], 2).min() < least:
             return None
-        single = kernel.Mixture(points, masses, np.zeros_like(found), _ALONE, self.prior, 6)
+        single = kernel.Mixture(points, masses, np.zeros_like(found), _ALONE, self.prior, 6, P['tol'])
         return Bisection(
             sides,
             self._dip(rows, [points[found == side] for side in (0, 1)]),
@@ -128,13 +133,18 @@ class Blobs:
             self._misfits(sample, found, self._share(sample, rows), _PAIR).max(),
         )
 
-    def shares(self, labels: Labels) -> Floats:
-        """How much of the wells' density at each site is its own cluster's; 1 where they misfit."""
+    def misfits(self, labels: Labels) -> Floats:
+        """How badly one well describes each cluster: near 0 for a blob."""
         rivals = self._rivals(labels)
         rows = np.arange(len(labels))
         sample = self._sample(rows, max(4096, 128 * len(rivals)))
-        misfits = self._misfits(sample, labels[sample], self._share(sample, rows), rivals)
-        rivals = _among(rivals, misfits < 2 * P["J"])
+        return self._misfits(sample, labels[sample], self._share(sample, rows), rivals)
+
+    def shares(self, labels: Labels) -> Floats:
+        """How much of the wells' density at each site is its own cluster's; 1 where they misfit."""
+        rivals = _among(self._rivals(labels), self.misfits(labels) < 2 * P["J"])
+        rows = np.arange(len(labels))
+        sample = self._sample(rows, max(4096, 128 * len(rivals)))
         mixture = self._fit(self.points, sample, labels[sample], rivals, 3)
         return self._assign(mixture, rows, labels)[1]
 
@@ -152,8 +162,8 @@ class Blobs:
         self, points: Floats, sample: Rows, labels: Labels, rivals: Labels, steps: int
     ) -> kernel.Mixture:
         _parallel.checkpoint()
-        prior = self.prior if points is self.points else points.shape[1]
-        return kernel.Mixture(points.take(sample, 0), self.masses[sample], labels, rivals, prior, steps)
+        prior, masses = (self.prior, self.weights) if points is self.points else (points.shape[1], self.masses)
+        return kernel.Mixture(points.take(sample, 0), masses[sample], labels, rivals, prior, steps, 3e-4)
 
     def _assign(self, mixture: kernel.Mixture, rows: Rows, labels: Labels) -> tuple[Labels, Floats]:
         best, own = np.empty(len(rows), np.int32), np.empty(len(rows))

@@ -10,7 +10,7 @@ from proxcore._consensus.blobs import Blobs, Labels, Rows
 from proxcore._consensus.links import Floats
 from proxcore._kernels import merge as kernel
 
-P = dict(z0=3.1, zmf=1.0, zgate=0.45, ev=0.0, be=1.0, eps=0.05, big=0.3, g0=0.15, g2=0.15, ord=0.0, rounds=3, extra=6, gmf=0.25, log=0, xs=0.3)
+P = dict(z0=3.1, zmf=1.0, zgate=0.45, ev=0.0, be=1.0, eps=0.05, big=0.3, g0=0.15, g2=0.15, ord=0.0, rounds=3, extra=6, gmf=0.25, log=0, lib=-1.5, m0=.35, mw=.2, bonus=.8, cb=0., dn=1., xs=0.3)
 _MOST_TRIALS = 64
 
 
@@ -62,13 +62,15 @@ class Splitter:
             at = np.searchsorted(made, split)
             self.spans[rank] = made[at - 1 : at + 1]
             made = np.concatenate([made[:at], [split], made[at:]])
-        self.smaller = self._smaller_sides(np.arange(len(self.places)))
+        self.smaller = self._side_sums(self.places, blobs.masses).min(axis=0)
 
     def supported(self) -> tuple[Top, Floats]:
         """The splits that the data supports, and the support for each number of clusters."""
-        support = valleys.support(self.tree.evidence)
+        evidence = self._credited()
+        support = valleys.support(evidence)
         count = int(np.argmax(support))
-        top = self._valley_top(count)
+        labels, parents = self._valley_cut(count)
+        top = Top(labels, parents, evidence[:count].tolist())
         for round_ in range(P["rounds"]):
             if top.parents:
                 top = top._replace(labels=self.blobs.refined(top.labels, self.least))
@@ -90,13 +92,29 @@ class Splitter:
         """A few more splits, although the data does not ask for them."""
         return self._split(top, P["extra"])[0]
 
-    def _valley_top(self, count: int) -> Top:
+    def _valley_cut(self, count: int) -> tuple[Labels, list[int]]:
         labels = np.zeros(len(self.splits) + 1, np.int32)
         parents = []
         for rank in range(count):
             parents.append(int(labels[self.splits[rank]]))
             labels[self.splits[rank] : self.spans[rank, 1]] = rank + 1
-        return Top(labels[self.places], parents, self.tree.evidence[:count].tolist())
+        return labels[self.places], parents
+
+    def _credited(self) -> Floats:
+        """The valleys' evidence, raised between blobs and lowered between other shapes.
+
+        A shallow valley between two peaks is rarely chance. Along a curve or a band it often is.
+        """
+        evidence = self.tree.evidence.copy()
+        count = np.count_nonzero(valleys.falling(evidence) > P["lib"])
+        if not count:
+            return evidence
+        labels = self._valley_cut(count)[0]
+        misfits = np.clip((self.blobs.misfits(labels) - P["m0"]) / P["mw"], -1, 1)
+        sums = self._side_sums(self.places, misfits[labels]) / self._side_sums(self.places, None)
+        evidence[:count] -= P["bonus"] * sums.max(axis=0)[:count] + P["cb"]
+        evidence[count:] -= max(P["cb"] - P["bonus"], 0)
+        return evidence
 
     def _split(self, top: Top, count: int | None) -> tuple[Top, list[Split]]:
         """Make `count` more splits, or with None all that have evidence; also those left over."""
@@ -124,20 +142,19 @@ class Splitter:
         left = sorted(filter(None, waiting.values()), key=lambda split: -split.priority)
         return Top(labels, parents, evidence), left
 
-    def _smaller_sides(self, rows: Rows) -> Floats:
-        """For each split of the valley tree, the mass of these rows on its lighter side."""
-        masses = np.bincount(self.places[rows], self.blobs.masses[rows], len(self.splits) + 1)
-        below = np.append(0, np.cumsum(masses))
-        at = below[self.splits]
-        return np.minimum(at - below[self.spans[:, 0]], below[self.spans[:, 1]] - at)
+    def _side_sums(self, places: Labels, values: Floats | None) -> Floats:
+        """For each split of the valley tree, the sums (2, S) of the values on its two sides."""
+        below = np.append(0, np.cumsum(np.bincount(places, values, len(self.splits) + 1)))
+        return np.diff(below[np.array([self.spans[:, 0], self.splits, self.spans[:, 1]])], axis=0)
 
     def _valley_sides(self, rows: Rows) -> tuple[Labels | None, float, float]:
         """The first split of the valley tree that lies mainly among these rows."""
-        inside = self._smaller_sides(rows) >= np.maximum(0.4 * self.smaller, self.least)
+        places = self.places[rows]
+        smaller = self._side_sums(places, self.blobs.masses[rows]).min(axis=0)
+        inside = smaller >= np.maximum(0.4 * self.smaller, self.least)
         if not inside.any():
             return None, -5.0, -5.0
         rank = int(np.argmax(inside))
-        places = self.places[rows]
         sides = (places >= self.splits[rank]).astype(np.int32)
         # Sites that wells brought here from elsewhere in the tree join the nearer side.
         foreign = (places < self.spans[rank, 0]) | (places >= self.spans[rank, 1])
@@ -161,7 +178,7 @@ class Splitter:
             fits = misfit < P["g0"] + P["g2"] * min(wells.gain, 1)
             if misfit < P["zgate"]:
                 evidence = max(evidence, hollow)
-            if fits and wells.gain > P["gmf"] and len(rows) > P["big"] * len(self.places):
+            if fits and wells.gain > P["gmf"] and len(rows) > P["big"] * len(self.places) and np.bincount(wells.sides).min() > P["dn"] * self.blobs.points.shape[1]:
                 evidence = max(evidence, gain)
             if P["log"]:
                 print("   ", np.bincount(wells.sides), np.round(wells[1:], 2), round(valley, 1), round(evidence, 1))

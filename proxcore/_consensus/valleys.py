@@ -13,8 +13,8 @@ from proxcore._kernels import merge as merge_kernel
 from proxcore._kernels import valleys as kernel
 
 P = dict(saddle=1.29, border=0.73, gap=0.64, neck=0.96, wide_neck=0.33, flow=-0.58, delay=0.14, size=0.35,
-         small=-6.2, dims=0.43, offset=-3.05, knee=5.0, size_bias=0.14, T=1.08, pieces=80, s0=0.5, tail=0., dl0=3.5)
-TERMS = "saddle border gap neck wide_neck flow delay size small dims offset".split()
+         small=-6.2, dims=0.43, thin=-0.2, offset=-3.05, knee=5.0, size_bias=0.14, T=1.08, pieces=80, s0=0.5, tail=0., dl0=3.5)
+TERMS = "saddle border gap neck wide_neck flow delay size small dims thin offset".split()
 
 
 class Pieces(NamedTuple):
@@ -112,14 +112,17 @@ def grow(
     return ValleyTree(pieces, pairs[::-1].copy(), evidence[::-1], priorities[::-1])
 
 
-def support(evidence: Floats) -> Floats:
-    """The chance of 1, 2, ... clusters, if the bar that a split must pass is itself uncertain."""
+def falling(values: Floats) -> Floats:
+    """The nearest sequence that never rises, since a split cannot outrank those before it."""
     from scipy.optimize import isotonic_regression
 
-    x = evidence / P["T"]
-    passes = 0.5 + 0.5 * ((1 - P["tail"]) * np.tanh(x / 2) + P["tail"] * np.clip(x / 10, -1, 1))
-    falling = isotonic_regression(passes, increasing=False).x if len(passes) else passes
-    return -np.diff(falling, prepend=1, append=0)
+    return isotonic_regression(values, increasing=False).x if len(values) else values
+
+
+def support(evidence: Floats) -> Floats:
+    """The chance of 1, 2, ... clusters, if the bar that a split must pass is itself uncertain."""
+    passes = (1 + np.tanh(evidence / (2 * P["T"]))) / 2
+    return -np.diff(falling(passes), prepend=1, append=0)
 
 
 def _cut(forest: Forest, n_cuts: int, least: float) -> Pieces:

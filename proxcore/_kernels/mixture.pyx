@@ -90,6 +90,7 @@ cdef class Mixture:
         const int32_t[:, ::1] rivals,
         double prior,
         int most_steps,
+        double tolerance,
     ):
         cdef Py_ssize_t k = rivals.shape[0], d = points.shape[1], i, step
         cdef double before = -INFINITY, total = 0
@@ -112,7 +113,7 @@ cdef class Mixture:
                     self.expect(points, masses, labels, 2)
                 else:
                     self.expect(points, masses, labels, d)
-                if fabs(self.log_likelihood - before) < 3e-4 * total:
+                if fabs(self.log_likelihood - before) < tolerance * total:
                     break
                 before = self.log_likelihood
 

@@ -40,7 +40,8 @@ cdef double evidence(
         + terms[7] * min(log(mass), 6.0)
         + terms[8] / sqrt(mass)
         + terms[9] * log(dims / 2)
-        + terms[10]
+        + terms[10] * max(2 - dims, 0) * log(a[MASS] + b[MASS])
+        + terms[11]
     )
 
 

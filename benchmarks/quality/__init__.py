@@ -1,0 +1,1 @@
+"""Clustering quality, beside the peers."""
