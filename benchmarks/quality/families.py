@@ -314,6 +314,20 @@ def few_points(rng: Generator) -> list[Any]:
 
 
 @family
+def strays(rng: Generator) -> list[Any]:
+    """Clusters, and a few small clumps of noise well away from them."""
+    parts = [textbook, elongated, thin_curves, uneven_densities][rng.integers(4)](rng)
+    points = np.vstack(parts)
+    width, d = np.ptp(points, axis=0).max(), points.shape[1]
+    clumps = [
+        points.mean(axis=0)
+        + width * (_rotation(rng, d)[0] * rng.uniform(0.7, 1.1) + 0.01 * rng.normal(size=(n, d)))
+        for n in rng.integers(2, 6 + min(len(points) // 40, 20), rng.integers(1, 5))
+    ]
+    return [*parts, Noise(np.vstack(clumps))]
+
+
+@family
 def wide(rng: Generator) -> list[Any]:
     """Clear groups of a few rows each, often with more columns than rows."""
     d, apart = _count(rng, 10, 300), rng.uniform(0.8, 2)

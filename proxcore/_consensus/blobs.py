@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from proxcore import _neighbours, _parallel
 from proxcore._consensus.links import Floats, Network
+from proxcore._consensus.valleys import members
 from proxcore._kernels import links as link_kernel
 from proxcore._kernels import mixture as kernel
 
@@ -19,10 +20,14 @@ _MOST_RIVALS = 8
 _STEPS = 30
 _AXES_SAMPLE = 2048
 _SLICE = 16384
-_GOLDEN = (5**0.5 - 1) / 2
+_TOLERANCE = 3e-4
+# With more observations than this, trifling dips would count.
+_MOST_COUNTS = 4096
+_BINS = 64
+_NEIGHBOUR = 4
 _PAIR = np.array([[0, 1], [1, 0]], np.int32)
 _ALONE = np.zeros((1, 1), np.int32)
-P = dict(pr=1.0, g=1.0, slope=0.0, J=0.3, pair=600, ms=0.04, sh=0.3, pca=1.0, kk=4, blur=1.0, tol=1e-3, eq=.25, es=1.)
+P = dict(pr=1.0, g=1.0, slope=0.0, J=0.3, pair=600, ms=0.04, sh=0.3, pca=1.0, reg=4., hc=1.2, blur=0.4, tol=1e-3, eq=.25, es=1.)
 
 
 class Bisection(NamedTuple):
@@ -48,11 +53,10 @@ class Blobs:
         self.network, self.masses = network, sites.masses
         # Points far from everything would tilt the axes and the wells.
         self.usable = network.radii - network.radii[near.rows[:, -1]] < log(10)
-        sample = sites.points[self._sample(np.arange(len(self.masses)), _AXES_SAMPLE)]
-        centre = np.median(sample, axis=0)
-        axes = _principal_axes(sample) / np.sqrt(np.median(near.spreads[::16]))
-        self.points = (sites.points - centre) @ axes
-        self.spacings = np.sqrt(near.squared[:, 0] * (axes[:, 0] @ axes[:, 0]))
+        sample = self._sample(np.arange(len(self.masses)), _AXES_SAMPLE)
+        scale = np.sqrt(np.median(near.spreads[sample]))
+        axes = _principal_axes(sites.points[sample]) / scale
+        self.points = (sites.points - np.median(sites.points[sample], axis=0)) @ axes
         self.errors, self.weights = None, self.masses
         if sites.errors is not None:
             stretched = sites.errors[:, :, None] * axes if sites.errors.ndim == 2 else sites.errors @ axes
@@ -64,17 +68,15 @@ class Blobs:
             self.weights /= self.weights.mean()
         self.prior = P["pr"] * self.points.shape[1] ** P["g"]
 
-        # Density can be measured without a model only in few dimensions.
-        self.plane = np.ascontiguousarray(self.points[:, :2])
-        k, dims = min(P["kk"], near.rows.shape[1]), self.plane.shape[1]
-        if sites.points.shape[1] > dims:
-            squared = _neighbours.nearest(self.plane, k, n_jobs=n_jobs)[0][:, -1]
-        else:
-            squared = near.squared[:, k - 1] * (axes[:, 0] @ axes[:, 0])
-        digamma = sum(1 / i for i in range(1, k)) - np.euler_gamma
-        self.densities = digamma - log(pi if dims == 2 else 2) - dims / 2 * np.log(squared + 1e-100)
-        if np.ptp(self.masses):
-            self.densities += np.log(link_kernel.smoothed(near.rows, self.masses))
+        self.spacings = np.sqrt(near.squared[:, 0]) / scale
+        # Among scattered points the nearest neighbour's ball holds half the second's volume,
+        # and on a lattice all of it.
+        first, second = near.squared[sample, 0], near.squared[sample, min(1, near.rows.shape[1] - 1)]
+        volumes = (first / (second + 1e-300)) ** (network.dims / 2)
+        self.regularity = float(np.clip(P["reg"] * (volumes.mean() - 0.5), 0, 1))
+        self.densities = None
+        if sites.points.shape[1] <= 2:
+            self.densities = _densities(near.squared[:, :_NEIGHBOUR] / scale**2, network.local_masses, sites.points.shape[1])
 
     def refined(self, labels: Labels, least: float) -> Labels:
         """The labels, with the borders between adjacent blob-like clusters redrawn by wells."""
@@ -83,7 +85,7 @@ class Blobs:
         if not len(rows):
             return labels
         sample = self._sample(rows, max(4096, 128 * len(rivals)))
-        mixture = self._fit(self.points, sample, labels[sample], rivals, _STEPS)
+        mixture = self._fit(sample, labels[sample], rivals, _STEPS)
         found = self._assign(mixture, sample, labels[sample])[0]
         trusted = self._misfits(sample, found, self._share(sample, rows), rivals) < P["J"]
         if not trusted[rivals[:, 1] >= 0].all():
@@ -92,7 +94,7 @@ class Blobs:
             if not len(rows):
                 return labels
             sample = self._sample(rows, max(4096, 128 * len(rivals)))
-            mixture = self._fit(self.points, sample, labels[sample], rivals, _STEPS)
+            mixture = self._fit(sample, labels[sample], rivals, _STEPS)
         moved = labels.copy()
         moved[rows] = self._assign(mixture, rows, labels[rows])[0]
         before = np.bincount(labels, self.masses)
@@ -124,13 +126,15 @@ class Blobs:
         sides = self._assign(best, rows, np.zeros(len(rows), np.int32))[0]
         if np.bincount(sides, self.masses[rows], 2).min() < least:
             return None
+        count = max(len(sample), min(total, P['pair']))
         single = kernel.Mixture(points, masses, np.zeros_like(found), _ALONE, self.prior, 6, P['tol'])
+        misfit = self._misfits(sample, found, self._share(sample, rows), _PAIR).max()
         return Bisection(
             sides,
-            self._dip(rows, [points[found == side] for side in (0, 1)]),
+            self._dip(rows, [points[found == side] for side in (0, 1)], 1 + P['hc'] * max(misfit, 0)),
             (score - single.log_likelihood) / total,
-            (best.n_parameters - single.n_parameters) * log(len(sample)) / (2 * len(sample)),
-            self._misfits(sample, found, self._share(sample, rows), _PAIR).max(),
+            (best.n_parameters - single.n_parameters) * log(count) / (2 * count),
+            misfit,
         )
 
     def misfits(self, labels: Labels) -> Floats:
@@ -145,7 +149,7 @@ class Blobs:
         rivals = _among(self._rivals(labels), self.misfits(labels) < 2 * P["J"])
         rows = np.arange(len(labels))
         sample = self._sample(rows, max(4096, 128 * len(rivals)))
-        mixture = self._fit(self.points, sample, labels[sample], rivals, 3)
+        mixture = self._fit(sample, labels[sample], rivals, 3)
         return self._assign(mixture, rows, labels)[1]
 
     def _sample(self, rows: Rows, size: int, positions: bool = False) -> Rows:
@@ -158,12 +162,10 @@ class Blobs:
     def _share(self, sample: Rows, rows: Rows) -> float:
         return len(sample) / len(rows)
 
-    def _fit(
-        self, points: Floats, sample: Rows, labels: Labels, rivals: Labels, steps: int
-    ) -> kernel.Mixture:
+    def _fit(self, sample: Rows, labels: Labels, rivals: Labels, steps: int) -> kernel.Mixture:
         _parallel.checkpoint()
-        prior, masses = (self.prior, self.weights) if points is self.points else (points.shape[1], self.masses)
-        return kernel.Mixture(points.take(sample, 0), masses[sample], labels, rivals, prior, steps, 3e-4)
+        points, weights = self.points.take(sample, 0), self.weights[sample]
+        return kernel.Mixture(points, weights, labels, rivals, self.prior, steps, _TOLERANCE)
 
     def _assign(self, mixture: kernel.Mixture, rows: Rows, labels: Labels) -> tuple[Labels, Floats]:
         best, own = np.empty(len(rows), np.int32), np.empty(len(rows))
@@ -177,16 +179,24 @@ class Blobs:
         return best, own
 
     def _misfits(self, sample: Rows, labels: Labels, share: float, rivals: Labels) -> Floats:
-        """By how much, in nats a point, the neighbours' density beats the wells' in each cluster."""
-        mixture = self._fit(self.plane, sample, labels, rivals, 4)
-        fitted = mixture.assign(self.plane.take(sample, 0), labels, None)[1] - log(share)
-        excess = np.clip(self.densities[sample] - fitted, -3, 3)
-        counts = np.bincount(labels, minlength=len(rivals)) + 1e-9
-        mean = lambda x: np.bincount(labels, x, len(rivals)) / counts
-        slope = (mean(excess * fitted) - mean(excess) * mean(fitted)) / (mean(fitted**2) - mean(fitted) ** 2 + 1e-9)
-        return mean(excess) + P["slope"] * np.clip(-slope, -0.5, 1)
+        """Each cluster's misfit, from a sample that holds this share of their sites."""
+        points, masses = self.points.take(sample, 0), self.masses[sample]
+        if self.densities is not None:
+            return _misfits(points, masses, self.densities[sample] + log(share), labels, rivals)
+        # Density can be measured without a model only in few dimensions: take the widest plane,
+        # of a pair of clusters or else of each one, so that no others lie over it.
+        misfits = np.zeros(len(rivals))
+        for rows in [np.arange(len(sample))] if len(rivals) == 2 else members(labels):
+            if len(rows) > _NEIGHBOUR:
+                plane = (points[rows] - points[rows[0]]) @ _principal_axes(points[rows])[:, :2]
+                squared = _neighbours.nearest(plane, _NEIGHBOUR, n_jobs=1)[0]
+                densities = _densities(squared, self.network.local_masses[sample[rows]], 2)
+                if len(rivals) == 2:
+                    return _misfits(plane, masses, densities, labels, rivals)
+                misfits[labels[rows[0]]] = _misfits(plane, masses[rows], densities, np.zeros(len(rows), np.int32), _ALONE)[0]
+        return misfits
 
-    def _dip(self, rows: Rows, halves: list[Floats]) -> float:
+    def _dip(self, rows: Rows, halves: list[Floats], handicap: float) -> float:
         """The dip in the rows' histogram along the direction that best parts the two halves."""
         d = self.points.shape[1]
         means = [half.mean(axis=0) for half in halves]
@@ -199,12 +209,13 @@ class Blobs:
         direction = np.linalg.solve(shapes[0] + shapes[1], means[1] - means[0])
         direction /= direction @ (means[1] - means[0]) + 1e-100
         widths = [np.sqrt(direction @ shape @ direction) for shape in shapes]
-        sample = self._sample(rows, 8192)
+        sample = self._sample(rows, _MOST_COUNTS)
+        masses = self.masses[sample]
+        masses *= min(1, _MOST_COUNTS / masses.sum())
         heights = (self.points.take(sample, 0) - means[0]) @ direction
         # On a lattice the histogram would dip between every two rows: blur it by their spacing.
-        blur = P["blur"] * np.median(self.spacings[sample]) * np.sqrt(2 * (direction @ direction) / d)
-        heights += blur * (sample * _GOLDEN % 1 - 0.5)
-        return kernel.dip(heights, self.masses[sample], -2 * widths[0], 1 + 2 * widths[1])
+        blur = P["blur"] * self.regularity * self.spacings[sample].mean() * np.sqrt(2 * (direction @ direction) / d)
+        return dip(heights, masses, -2 * widths[0], 1 + 2 * widths[1], blur, handicap)
 
     def _rivals(self, labels: Labels) -> Labels:
         """For each cluster: itself, then those most heavily linked to it, then -1."""
@@ -216,6 +227,44 @@ class Blobs:
         flows = flows + flows.T + np.diag(np.full(k, np.inf))
         rivals = np.argsort(-flows, axis=1, kind="stable")[:, :_MOST_RIVALS]
         return np.where(np.take_along_axis(flows, rivals, 1) > 0, rivals, -1).astype(np.int32)
+
+
+def _densities(squared: Floats, masses: Floats, dims: int) -> Floats:
+    """Unbiased log densities on a line or a plane, from the distance to the last neighbour."""
+    digamma = sum(1 / rank for rank in range(1, squared.shape[1])) - np.euler_gamma
+    return digamma + np.log(masses / ((pi if dims == 2 else 2) * (squared[:, -1] + 1e-100) ** (dims / 2)))
+
+
+def _misfits(points: Floats, masses: Floats, densities: Floats, labels: Labels, rivals: Labels) -> Floats:
+    """How far the measured log densities beat each cluster's well, and are flatter than it."""
+    mixture = kernel.Mixture(points, masses, labels, rivals, points.shape[1], 4, _TOLERANCE)
+    fitted = mixture.assign(points, labels, None)[1]
+    excess = np.clip(densities - fitted, -3, 3)
+    counts = np.bincount(labels, minlength=len(rivals)) + 1e-9
+
+    def mean(values: Floats) -> Floats:
+        return np.bincount(labels, values, len(rivals)) / counts
+
+    fitted -= mean(fitted)[labels]
+    flatness = -mean(excess * fitted) / (mean(fitted**2) + 1e-9)
+    return mean(excess) + P["slope"] * np.clip(flatness, -0.5, 1)
+
+
+def dip(heights: Floats, masses: Floats, low: float, high: float, blur: float, handicap: float) -> float:
+    """How far, in standard errors, a histogram from `low` to `high` sinks between 0 and 1."""
+    scale = _BINS / (high - low)
+    bins = np.clip((heights - low) * scale + 1, 0, _BINS + 1).astype(np.intp)
+    bell = np.exp(-((np.arange(-12, 13) / (blur * scale + 1e-3)) ** 2) / 2)
+    counts = np.convolve(np.bincount(bins, masses, _BINS + 2)[1:-1], bell / bell.sum(), "same")
+    below = np.append(0, np.cumsum(counts))
+    deepest = 0.0
+    for width in (4, 8, 14):
+        between = slice(*(max(int((at - low) * scale - width / 2 + 1), 0) for at in (-0.1, 1.1)))
+        # The square root of a Poisson count has a variance of 1/4.
+        roots = np.sqrt(np.abs(below[width:] - below[:-width])[between] + 0.4)
+        rims = np.minimum(np.maximum.accumulate(roots), np.maximum.accumulate(roots[::-1])[::-1])
+        deepest = (rims - handicap**0.5 * roots).max(initial=deepest)
+    return 2**0.5 * deepest
 
 
 def _among(rivals: Labels, trusted: NDArray[np.bool_]) -> Labels:

@@ -62,7 +62,7 @@ class Consensus:
             for column, curve in zip(steps.T, self.site_curves, strict=True):
                 column[curve.order] = np.arange(n)
             network = connect(sites, near, n_jobs)
-            return Hierarchy(network, steps, min_cluster_size / sites.unit, n_jobs)
+            return Hierarchy(network, steps, min_cluster_size / network.sites.unit, n_jobs)
 
         self.hierarchy = _parallel.run([build], 1, "Building the tree")[0] if n > 1 else None
 

@@ -1,6 +1,6 @@
 """Links between neighbouring sites, and what is known about the density around each site."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -43,11 +43,13 @@ class Network:
     sites: Sites
     near: _shapes.Neighbourhoods
     links: Links
+    local_masses: Floats
     spreads: Floats
     radii: Floats
     smooth_radii: Floats
     degrees: Floats
     fills: Floats
+    dims: float
 
     def bridged(self, ends: NDArray[np.int32]) -> Links:
         """Links across gaps that no neighbourhood spans."""
@@ -78,11 +80,12 @@ def connect(sites: Sites, near: _shapes.Neighbourhoods, n_jobs: int | None) -> N
     k = near.rows.shape[1]
     last = np.maximum(near.squared[:, -1], near.spreads * d)
     fills = np.maximum(near.spreads * d * k / last - 1, 0) / max(k - 1, 1)
+    dims = float(np.clip(2 * fills.mean() / max(1 - fills.mean(), 0.05), 1, d))
     radii = np.log(spreads / np.median(spreads)) / 2
-    weights = strengths
+    weights, local_masses = strengths, sites.masses
     if np.ptp(sites.masses):
-        dims = np.clip(2 * fills.mean() / max(1 - fills.mean(), 0.05), 1, d)
-        radii -= np.log(kernel.smoothed(near.rows, sites.masses)) / dims
+        sites, local_masses = _as_counts(sites, near)
+        radii -= np.log(local_masses) / dims
         weights = kernel.scaled(ends, weights, np.sqrt(sites.masses), False)
     weights = kernel.scaled(ends, weights, np.exp(-P["dens"] * radii), True)
     # Partly evens out the weights, so that sparse clusters are not all lighter than noise.
@@ -92,12 +95,30 @@ def connect(sites: Sites, near: _shapes.Neighbourhoods, n_jobs: int | None) -> N
         sites,
         near,
         Links(ends, weights, squared, strengths),
+        local_masses,
         spreads,
         radii,
         kernel.smoothed(near.rows, radii),
         kernel.degrees(ends, weights, n),
         fills,
+        dims,
     )
+
+
+def _as_counts(sites: Sites, near: _shapes.Neighbourhoods) -> tuple[Sites, Floats]:
+    """The sites with masses as noisy as counts are, and the typical mass around each.
+
+    Among scattered points, a site is one observation however heavy. On a filled lattice, as in
+    rounded data, the masses are the observations, and as many as their smoothness shows.
+    """
+    masses, first, second = sites.masses, 0, min(1, near.rows.shape[1] - 1)
+    tied = near.squared[:, second] < (1 + 1e-6) * near.squared[:, first]
+    lattice = np.average(tied, weights=masses)
+    bumps = masses - (masses[near.rows[:, first]] + masses[near.rows[:, second]]) / 2
+    noise = 1 - lattice + np.mean(bumps**2) / 1.5
+    scale = np.clip(1 / (noise + 1e-9), 1, max(sites.unit, 1))
+    around = lattice * masses + (1 - lattice) * kernel.smoothed(near.rows, masses)
+    return replace(sites, masses=scale * masses, unit=sites.unit / scale), scale * around
 
 
 def _inverses(shapes: Floats) -> Floats:

@@ -14,6 +14,7 @@ SIZE_EXPONENT = 0.75
 _MOST_CELLS = 2000
 _BRIDGE_SAMPLE = 1024
 _BRIDGE_NEIGHBOURS = 8
+_MOST_STEPS = 1000
 
 
 class Graph(NamedTuple):
@@ -59,7 +60,7 @@ def merge(graph: Graph, masses: NDArray[np.float64]) -> Merges:
 def bridges(
     points: NDArray[np.float64], components: NDArray[np.int32], n_jobs: int | None
 ) -> NDArray[np.int32]:
-    """Links that connect the components across short gaps, shortest first.
+    """Links that connect the components across short gaps.
 
     Gaps are sought among the neighbours in ever thinner samples, which reach ever further.
     """
@@ -78,7 +79,32 @@ def bridges(
         found.append(ends[joined])
         components = groups[components]
         size = max(size // 3, 1)
-    return _by_length(points, np.concatenate(found))
+    return np.concatenate(found)
+
+
+def tightened(
+    ends: NDArray[np.int32],
+    points: NDArray[np.float64],
+    neighbours: NDArray[np.int32],
+    components: NDArray[np.int32],
+) -> NDArray[np.int32]:
+    """The bridges, with each end stepped from neighbour to neighbour towards the other."""
+    ends = ends.copy()
+    moving = np.arange(len(ends))
+    for _ in range(_MOST_STEPS):
+        if not len(moving):
+            break
+        _parallel.checkpoint()
+        before = ends[moving]
+        for side in (0, 1):
+            here = ends[moving, side, None]
+            options = np.hstack([here, neighbours[here[:, 0]]])
+            options = np.where(components[options] == components[here], options, here)
+            gaps = points[options] - points[ends[moving, 1 - side, None]]
+            best = np.einsum("boi,boi->bo", gaps, gaps).argmin(axis=1)
+            ends[moving, side] = options[np.arange(len(moving)), best]
+        moving = moving[(ends[moving] != before).any(axis=1)]
+    return _by_length(points, ends)
 
 
 def _by_length(points: NDArray[np.float64], ends: NDArray[np.int32]) -> NDArray[np.int32]:

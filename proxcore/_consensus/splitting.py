@@ -10,7 +10,7 @@ from proxcore._consensus.blobs import Blobs, Labels, Rows
 from proxcore._consensus.links import Floats
 from proxcore._kernels import merge as kernel
 
-P = dict(z0=3.1, zmf=1.0, zgate=0.45, ev=0.0, be=1.0, eps=0.05, big=0.3, g0=0.15, g2=0.15, ord=0.0, rounds=3, extra=6, gmf=0.25, log=0, lib=-1.5, m0=.35, mw=.2, bonus=.8, cb=0., dn=1., xs=0.3)
+P = dict(z0=3.1, zmf=1.0, zgate=0.45, ev=0.0, be=1.0, eps=0.05, big=0.3, g0=0.15, g2=0.15, ord=0.0, rounds=3, extra=6, gmf=0.25, log=0, look=1., lk=0.3, dn=1., xs=0.3)
 _MOST_TRIALS = 64
 
 
@@ -66,7 +66,7 @@ class Splitter:
 
     def supported(self) -> tuple[Top, Floats]:
         """The splits that the data supports, and the support for each number of clusters."""
-        evidence = self._credited()
+        evidence = self.tree.evidence
         support = valleys.support(evidence)
         count = int(np.argmax(support))
         labels, parents = self._valley_cut(count)
@@ -99,22 +99,6 @@ class Splitter:
             parents.append(int(labels[self.splits[rank]]))
             labels[self.splits[rank] : self.spans[rank, 1]] = rank + 1
         return labels[self.places], parents
-
-    def _credited(self) -> Floats:
-        """The valleys' evidence, raised between blobs and lowered between other shapes.
-
-        A shallow valley between two peaks is rarely chance. Along a curve or a band it often is.
-        """
-        evidence = self.tree.evidence.copy()
-        count = np.count_nonzero(valleys.falling(evidence) > P["lib"])
-        if not count:
-            return evidence
-        labels = self._valley_cut(count)[0]
-        misfits = np.clip((self.blobs.misfits(labels) - P["m0"]) / P["mw"], -1, 1)
-        sums = self._side_sums(self.places, misfits[labels]) / self._side_sums(self.places, None)
-        evidence[:count] -= P["bonus"] * sums.max(axis=0)[:count] + P["cb"]
-        evidence[count:] -= max(P["cb"] - P["bonus"], 0)
-        return evidence
 
     def _split(self, top: Top, count: int | None) -> tuple[Top, list[Split]]:
         """Make `count` more splits, or with None all that have evidence; also those left over."""
@@ -167,7 +151,7 @@ class Splitter:
             sides[foreign] = sides[native][distances.argmin(axis=1)]
         return sides, self.tree.evidence[rank], self.tree.priorities[rank]
 
-    def _propose(self, rows: Rows) -> Split | None:
+    def _propose(self, rows: Rows, look_ahead: bool = True) -> Split | None:
         sides, valley, priority = self._valley_sides(rows)
         wells = self.blobs.bisect(rows, sides, self.least) if len(rows) >= 10 else None
         evidence = -3.0
@@ -180,6 +164,10 @@ class Splitter:
                 evidence = max(evidence, hollow)
             if fits and wells.gain > P["gmf"] and len(rows) > P["big"] * len(self.places) and np.bincount(wells.sides).min() > P["dn"] * self.blobs.points.shape[1]:
                 evidence = max(evidence, gain)
+            if look_ahead and evidence <= 0 and wells.dip > P["z0"] - P["look"]:
+                # Two pairs of blobs are no pair of blobs, but each of their halves is.
+                halves = [self._propose(rows[wells.sides == side], False) for side in (0, 1)]
+                evidence = max(evidence, min(wells.dip - P["z0"], 0) + sum(max(h.evidence, 0) for h in halves if h) / 2 - P["lk"])
             if P["log"]:
                 print("   ", np.bincount(wells.sides), np.round(wells[1:], 2), round(valley, 1), round(evidence, 1))
             if fits or evidence > 0:

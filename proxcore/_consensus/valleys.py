@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 
 from proxcore import _parallel
 from proxcore._consensus.links import Floats, Links, Network
-from proxcore._consensus.merging import Graph, Merges, bridges, merge
+from proxcore._consensus.merging import Graph, Merges, bridges, merge, tightened
 from proxcore._kernels import links as link_kernel
 from proxcore._kernels import merge as merge_kernel
 from proxcore._kernels import valleys as kernel
 
 P = dict(saddle=1.29, border=0.73, gap=0.64, neck=0.96, wide_neck=0.33, flow=-0.58, delay=0.14, size=0.35,
-         small=-6.2, dims=0.43, thin=-0.2, offset=-3.05, knee=5.0, size_bias=0.14, T=1.08, pieces=80, s0=0.5, tail=0., dl0=3.5)
+         small=-6.2, dims=0.43, thin=-0.2, offset=-3.05, knee=5.0, gam=.25, la=.5, lm=250., lb=.25, ma=12., mr=.01, c0=1., c1=3., size_bias=0.14, T=1.08, pieces=80, s0=0.5, tail=0., dl0=3.5)
 TERMS = "saddle border gap neck wide_neck flow delay size small dims thin offset".split()
 
 
@@ -69,6 +69,7 @@ def span(network: Network, groups: NDArray[np.int32] | None, n_jobs: int | None)
             numbers = np.unique(components[rows], return_inverse=True)[1].astype(np.int32)
             parts.append(rows[bridges(sites.points[rows], numbers, n_jobs)])
         gaps = np.concatenate(parts).astype(np.int32)
+    gaps = tightened(gaps, sites.points, network.near.rows, components)
     extra = network.bridged(gaps)
     merges = Merges(np.concatenate([merges.ends, gaps]), np.append(merges.flows, extra.weights))
     return Forest(links, extra, merges, merge_kernel.sides(merges.ends, sites.masses), len(sites.masses))
@@ -103,26 +104,26 @@ def grow(
         _parallel.checkpoint()
         pieces = _cut(forest, n_cuts, least)
         ends, borders = _borders(network, pieces, steps)
-        pairs, evidence, priorities = kernel.merge_pieces(
-            _summaries(network, pieces), ends, borders, np.array([P[t] for t in TERMS], float), P["knee"], P["size_bias"]
+        pairs, evidence, priorities, lighter = kernel.merge_pieces(
+            _summaries(network, pieces), ends, borders, np.array([P[t] for t in TERMS], float), P["ma"] + P["mr"] * network.sites.masses.sum(), np.array([P["c0"], P["c1"], P["size_bias"]])
         )
+        # Chance makes deeper valleys where there is more room for them.
+        evidence -= P["la"] * np.log(np.maximum(lighter / P["lm"], 1)) + P["lb"] * np.log(max(len(steps) / 3000, 1))
         # If most pieces are clusters, some clusters may be sharing a piece.
-        if np.count_nonzero(evidence > 0) < 0.7 * n_cuts:
+        if np.count_nonzero(evidence > -1) < 0.6 * n_cuts:
             break
     return ValleyTree(pieces, pairs[::-1].copy(), evidence[::-1], priorities[::-1])
 
 
-def falling(values: Floats) -> Floats:
-    """The nearest sequence that never rises, since a split cannot outrank those before it."""
-    from scipy.optimize import isotonic_regression
-
-    return isotonic_regression(values, increasing=False).x if len(values) else values
-
-
 def support(evidence: Floats) -> Floats:
     """The chance of 1, 2, ... clusters, if the bar that a split must pass is itself uncertain."""
-    passes = (1 + np.tanh(evidence / (2 * P["T"]))) / 2
-    return -np.diff(falling(passes), prepend=1, append=0)
+    from scipy.optimize import isotonic_regression
+
+    passes = np.concatenate([[1], (1 + np.tanh(evidence / (2 * P["T"]))) / 2, [0]])
+    # A split cannot be surer than those that come before it.
+    chances = np.abs(np.diff(isotonic_regression(passes, increasing=False).x))
+    # Large counts share their chance among many near-equal neighbours.
+    return chances * np.arange(1, len(passes)) ** P["gam"]
 
 
 def _cut(forest: Forest, n_cuts: int, least: float) -> Pieces:

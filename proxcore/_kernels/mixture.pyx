@@ -273,33 +273,3 @@ cdef class Mixture:
                     if value > top:
                         top, best[i] = value, <int32_t>well
         return best_array, np.log(total_array) + self.log_scale, own_array / total_array
-
-
-def dip(const double[::1] heights, const double[::1] masses, double low, double high):
-    """How far, in standard errors, a histogram sinks between the means of two clusters.
-
-    The means are at heights 0 and 1, and the histogram runs from `low` to `high`.
-    """
-    cdef double below[65]
-    cdef double to_right[66]
-    cdef Py_ssize_t i, width
-    cdef double place, to_left, count, deepest = 0, scale = 64 / (high - low)
-    for i in range(65):
-        below[i] = 0
-    for i in range(heights.shape[0]):
-        place = (heights[i] - low) * scale
-        if 0 <= place < 64:
-            below[<Py_ssize_t>place + 1] += masses[i]
-    for i in range(64):
-        below[i + 1] += below[i]
-    for width in (4, 8, 14):
-        to_right[65 - width], to_left = 0, 0
-        for i in range(64 - width, -1, -1):
-            to_right[i] = max(to_right[i + 1], below[i + width] - below[i])
-        for i in range(65 - width):
-            count = below[i + width] - below[i]
-            to_left = max(to_left, count)
-            if 0 <= low + (i + width / 2.0) / scale <= 1:
-                # The square root of a Poisson count has a variance of 1/4.
-                deepest = max(deepest, sqrt(min(to_left, to_right[i]) + 0.4) - sqrt(count + 0.4))
-    return sqrt(2) * deepest

@@ -45,24 +45,29 @@ cdef double evidence(
     )
 
 
+cdef inline double priority(double evidence, double size, const double* r) noexcept nogil:
+    """The evidence, less what a small cluster forfeits. `size` is in units of a stray clump."""
+    cdef double ceiling = r[0] + r[1] * max(log(size), 0)
+    return min(evidence, ceiling) + r[2] * log(size) + 0.5 * log(1 + max(evidence - ceiling, 0))
+
+
 def merge_pieces(
     double[:, ::1] pieces,
     int32_t[:, ::1] ends,
     double[:, ::1] borders,
     const double[::1] terms,
-    double knee,
-    double size_bias,
+    double clump,
+    const double[::1] ranking,
 ):
     """Merge until no border is left, overwriting the inputs.
 
-    Returns each merge's two pieces, its evidence, and its priority: the evidence plus
-    `size_bias` times the log of the smaller mass. Past `knee`, evidence grows as its logarithm.
+    Returns each merge's two pieces, its evidence, its priority, and the lighter one's mass.
     """
     cdef Py_ssize_t n = pieces.shape[0], live = ends.shape[0], count = 0, at, best, column, kept
     pair_array = np.empty((n, 2), np.int32)
-    found_array, rank_array = np.empty((2, n))
+    found_array, rank_array, lighter_array = np.empty((3, n))
     cdef int32_t[:, ::1] pairs = pair_array
-    cdef double[::1] found = found_array, ranked = rank_array
+    cdef double[::1] found = found_array, ranked = rank_array, lighter = lighter_array
     cdef double[::1] strengths = np.empty(live), priorities = np.full(live, INFINITY)
     cdef Py_ssize_t[::1] slots = np.empty(n, np.intp)
     cdef int32_t a, b, other
@@ -73,19 +78,21 @@ def merge_pieces(
             for at in range(live):
                 if priorities[at] == INFINITY:
                     a, b = ends[at, 0], ends[at, 1]
-                    weight = evidence(&pieces[a, 0], &pieces[b, 0], &borders[at, 0], &terms[0])
-                    strengths[at] = weight if weight < knee else knee + log(1 + weight - knee)
-                    priorities[at] = strengths[at] + size_bias * log(
-                        min(pieces[a, MASS], pieces[b, MASS])
+                    strengths[at] = evidence(
+                        &pieces[a, 0], &pieces[b, 0], &borders[at, 0], &terms[0]
+                    )
+                    priorities[at] = priority(
+                        strengths[at], min(pieces[a, MASS], pieces[b, MASS]) / clump, &ranking[0]
                     )
                 if priorities[at] < priorities[best]:
                     best = at
             a, b = ends[best, 0], ends[best, 1]
             pairs[count, 0], pairs[count, 1] = a, b
             found[count], ranked[count] = strengths[best], priorities[best]
+            lighter[count] = min(pieces[a, MASS], pieces[b, MASS])
+            weight = pow(lighter[count], 1.5)
             count += 1
 
-            weight = pow(min(pieces[a, MASS], pieces[b, MASS]), 1.5)
             for column in range(<Py_ssize_t>PEAK):
                 pieces[a, column] += pieces[b, column]
             pieces[a, PEAK] = min(pieces[a, PEAK], pieces[b, PEAK])
@@ -114,7 +121,7 @@ def merge_pieces(
                     borders[kept, column] = borders[at, column]
                 kept += 1
             live = kept
-    return pair_array[:count], found_array[:count], rank_array[:count]
+    return pair_array[:count], found_array[:count], rank_array[:count], lighter_array[:count]
 
 
 cdef inline void add_border(double* total, const double* border) noexcept nogil:

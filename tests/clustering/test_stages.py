@@ -10,6 +10,7 @@ from scipy.stats import multivariate_t
 
 from proxcore import _shapes
 from proxcore._consensus import links, merging, valleys
+from proxcore._consensus.blobs import dip
 from proxcore._consensus.sites import find_sites
 from proxcore._kernels import merge, mixture
 
@@ -105,5 +106,5 @@ def test_wells_recover_a_student_mixture_and_agree_with_scipy(d):
 
 def test_the_dip_tells_two_humps_from_one():
     noise = np.random.default_rng(0).normal(size=2000)
-    assert mixture.dip(0.5 + 0.6 * noise, np.ones(2000), -1, 2) < 2
-    assert mixture.dip(np.arange(2000) % 2 + 0.25 * noise, np.ones(2000), -0.5, 1.5) > 8
+    assert dip(0.5 + 0.6 * noise, np.ones(2000), -1, 2, 0) < 2
+    assert dip(np.arange(2000) % 2 + 0.25 * noise, np.ones(2000), -0.5, 1.5, 0) > 8
