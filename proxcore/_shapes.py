@@ -76,7 +76,9 @@ def require_workable_span(values: NDArray[np.float64]) -> None:
         )
 
 
-def neighbourhoods(points: NDArray[np.float64], n_jobs: int | None = -1, *, in_spatial_order: bool = False) -> Neighbourhoods:
+def neighbourhoods(
+    points: NDArray[np.float64], n_jobs: int | None = -1, *, in_spatial_order: bool = False
+) -> Neighbourhoods:
     """The neighbours and local shapes of distinct points."""
     n, d = points.shape
     require_workable_span(points)

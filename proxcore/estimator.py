@@ -66,7 +66,7 @@ class ProximityClustering(ClusterMixin, BaseEstimator):
         min_cluster_size: float | None = None,
         bandwidth: float = 1.0,
         standardize: bool = False,
-        n_curves: int = 4,
+        n_curves: int = 2,
         random_state: Any = 0,
         n_jobs: int | None = -1,
     ) -> None:
@@ -154,7 +154,9 @@ class ProximityClustering(ClusterMixin, BaseEstimator):
         return self._cut
 
     def _asked_clusters(self) -> int | None:
-        return None if self.n_clusters is None else _checks.integer("n_clusters", self.n_clusters, 1)
+        return (
+            None if self.n_clusters is None else _checks.integer("n_clusters", self.n_clusters, 1)
+        )
 
     def _consensus_of(self, inputs: Inputs) -> Consensus:
         # Refuse every bad parameter before the work starts.

@@ -108,14 +108,17 @@ def _columns_of(frame: Any) -> list[NDArray[Any]]:
     """Each column as an array, with NaN or None for what is missing."""
     if hasattr(frame, "get_columns"):
         return [column.to_numpy() for column in frame.get_columns()]
-    return [
-        column.to_numpy()
-        if isinstance(column.dtype, np.dtype) and column.dtype != object
-        else column.to_numpy(dtype=object, na_value=np.nan)
-        if column.dtype.kind not in "iuf"
-        else column.to_numpy(dtype=np.float64, na_value=np.nan)
-        for _, column in frame.items()
-    ]
+    return [_pandas_cells(column) for _, column in frame.items()]
+
+
+def _pandas_cells(column: Any) -> NDArray[Any]:
+    kind = column.dtype.kind
+    if kind in "iuf":
+        return column.to_numpy(dtype=np.float64, na_value=np.nan)
+    if kind in "mMc":
+        # Unlike to_numpy, this gives times with a zone as times and not as objects.
+        return np.asarray(column.values)
+    return column.to_numpy(dtype=object, na_value=np.nan)
 
 
 def _array_values(X: Any) -> NDArray[np.float64]:

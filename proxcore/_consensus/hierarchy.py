@@ -10,6 +10,7 @@ from proxcore import _parallel
 from proxcore._consensus import valleys
 from proxcore._consensus.blobs import Blobs
 from proxcore._consensus.links import Floats, Network
+from proxcore._consensus.pieces import Forest, least_mass
 from proxcore._consensus.splitting import Splitter
 from proxcore._kernels import merge as kernel
 
@@ -32,11 +33,11 @@ class Hierarchy:
         self.network, self.steps, self.n_jobs = network, steps, n_jobs
         # Masses were divided by their mean, which must not tip a cluster under the limit.
         self.min_mass = min_mass * (1 - 1e-9)
-        self.least = valleys.least_mass(len(steps), self.min_mass)
-        tree = valleys.grow(network, None, steps, self.least, n_jobs)
+        self.least = least_mass(len(steps), self.min_mass)
+        tree = valleys.grow(network, Forest(network, None, n_jobs), steps, self.least)
         _parallel.checkpoint(0.6)
-        self.blobs = Blobs(network, n_jobs)
-        self.splitter = Splitter(tree, self.blobs, self.least)
+        self.blobs = Blobs(network)
+        self.splitter = Splitter(tree, self.blobs, self.least, n_jobs)
         self.top, self.support = self.splitter.supported()
 
     @cached_property
@@ -46,10 +47,11 @@ class Hierarchy:
     def _complete(self) -> Whole:
         top = self.splitter.extended(self.top)
         # Wells have moved sites between clusters, so the tree below them is grown afresh.
-        tree = valleys.grow(self.network, top.labels, self.steps, self.least, self.n_jobs)
+        forest = Forest(self.network, top.labels, self.n_jobs)
+        tree = valleys.grow(self.network, forest, self.steps, self.least)
         pieces = tree.pieces
         # Inside the pieces, stragglers are parted last.
-        tiers = (pieces.smaller >= self.least).astype(np.int8) + (pieces.smaller >= self.min_mass)
+        tiers = (pieces.lighter >= self.least).astype(np.int8) + (pieces.lighter >= self.min_mass)
         ends = np.concatenate(
             [
                 pieces.inner.take(np.argsort(tiers, kind="stable"), 0),

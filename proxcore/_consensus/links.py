@@ -12,11 +12,12 @@ from proxcore._consensus.sites import Sites
 from proxcore._kernels import links as kernel
 
 Floats = NDArray[np.float64]
+Labels = NDArray[np.int32]
+Rows = NDArray[np.intp]
 
-_TASK_SIZE = 65536
+_TASK_SIZE = 16384
 # No link may be so light that its logarithm is infinite.
 _LIGHTEST = 1e-200
-P = dict(dens=1.0, deg=0.25)
 
 
 class Links(NamedTuple):
@@ -28,7 +29,7 @@ class Links(NamedTuple):
     pulls: Floats
 
     def take(self, which: NDArray[np.intp]) -> "Links":
-        return Links(*(column.take(which, 0) for column in self))
+        return Links._make(column.take(which, 0) for column in self)
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class Network:
 
     `radii` is the log of each neighbourhood's radius, as it would be with unit masses, so it
     falls as the density rises. `fills` is the neighbours' mean squared distance over the last
-    one's, which rises with the number of dimensions that the data fills there.
+    one's, which rises with the number of dimensions that the data fills there; `dims` is that
+    number overall. `spreads` are the neighbourhoods' spreads plus the errors' mean variances.
     """
 
     sites: Sites
@@ -50,6 +52,7 @@ class Network:
     degrees: Floats
     fills: Floats
     dims: float
+    regularity: float
 
     def bridged(self, ends: NDArray[np.int32]) -> Links:
         """Links across gaps that no neighbourhood spans."""
@@ -87,9 +90,9 @@ def connect(sites: Sites, near: _shapes.Neighbourhoods, n_jobs: int | None) -> N
         sites, local_masses = _as_counts(sites, near)
         radii -= np.log(local_masses) / dims
         weights = kernel.scaled(ends, weights, np.sqrt(sites.masses), False)
-    weights = kernel.scaled(ends, weights, np.exp(-P["dens"] * radii), True)
+    weights = kernel.scaled(ends, weights, np.exp(-radii), True)
     # Partly evens out the weights, so that sparse clusters are not all lighter than noise.
-    weights = kernel.scaled(ends, weights, kernel.degrees(ends, weights, n) ** -P["deg"], False)
+    weights = kernel.scaled(ends, weights, kernel.degrees(ends, weights, n) ** -0.25, False)
     np.maximum(weights, _LIGHTEST, out=weights)
     return Network(
         sites,
@@ -102,7 +105,24 @@ def connect(sites: Sites, near: _shapes.Neighbourhoods, n_jobs: int | None) -> N
         kernel.degrees(ends, weights, n),
         fills,
         dims,
+        _regularity(near, dims),
     )
+
+
+def members(labels: Labels, n_labels: int = 0) -> list[Rows]:
+    """The rows of each label, ascending. There must be fewer than 65,536 labels."""
+    # NumPy sorts 16-bit keys in linear time.
+    order = np.argsort(labels.astype(np.uint16), kind="stable")
+    return np.split(order, np.cumsum(np.bincount(labels, minlength=n_labels))[:-1])
+
+
+def _regularity(near: _shapes.Neighbourhoods, dims: float) -> float:
+    """0 for scattered points, and 1 for a lattice."""
+    first, second = near.squared[:: len(near.squared) // 4096 + 1, :2][:, [0, -1]].T
+    # The nearest neighbour's ball holds half the second's volume on average if points are
+    # scattered, and all of it on a lattice.
+    volumes = (first / (second + 1e-300)) ** (dims / 2)
+    return float(np.clip(4 * (volumes.mean() - 0.5 - 0.3 / len(volumes) ** 0.5), 0, 1))
 
 
 def _as_counts(sites: Sites, near: _shapes.Neighbourhoods) -> tuple[Sites, Floats]:
@@ -125,7 +145,7 @@ def _inverses(shapes: Floats) -> Floats:
     if shapes[0].size == 1 or shapes.ndim == 2:
         return 1 / shapes
     if shapes.shape[1] > 2:
-        return np.linalg.inv(shapes)
+        return np.asarray(np.linalg.inv(shapes), np.float64)
     # LAPACK takes twenty times as long over matrices this small.
     a, b, c, d = shapes.reshape(-1, 4).T
     return np.column_stack([d, -b, -c, a]) / (a * d - b * c)[:, None]

@@ -48,7 +48,7 @@ def merge(graph: Graph, masses: NDArray[np.float64]) -> Merges:
         links = links[ready][joined]
         found.append(links if origins is None else origins[links])
         flows.append(weights[links])
-        masses = np.bincount(groups, masses)
+        masses = np.bincount(groups, masses).astype(np.float64, copy=False)
         ends, weights, heaviest = kernel.contract(ends, weights, groups, len(masses))
         origins = heaviest if origins is None else origins[heaviest]
     links, last_flows = kernel.merge_greedily(ends, weights, masses, SIZE_EXPONENT)

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from proxcore._consensus import valleys
-from proxcore._consensus.blobs import Blobs, Labels
-from proxcore._consensus.links import Floats, Network
+from proxcore._consensus.blobs import Blobs
+from proxcore._consensus.links import Floats, Labels, Network, members
 from proxcore._kernels import links as kernel
 
 # Finer cuts have too few points a cluster, and too many clusters, to fit wells to.
@@ -28,7 +27,7 @@ def probabilities(blobs: Blobs, labels: Labels) -> Floats:
 def outlier_scores(network: Network, labels: Labels) -> Floats:
     """1 less the ratio of neighbourhood radii: in the core of the site's cluster, to its own."""
     radii = network.radii
-    cores = np.array([np.quantile(radii[rows], 0.1) for rows in valleys.members(labels)])
+    cores = np.array([np.quantile(radii[rows], 0.1) for rows in members(labels)])
     # A stretch of noise may be a cluster itself, so the core of the whole data counts as well.
     core = np.minimum(cores, (cores + np.quantile(radii, 0.1)) / 2)
     return -np.expm1(np.minimum(core[labels] - radii, 0))

@@ -1,25 +1,38 @@
 """The top of the tree: the valley tree's splits, redrawn and extended where clusters are blobs."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from proxcore import _parallel
 from proxcore._consensus import valleys
-from proxcore._consensus.blobs import Blobs, Labels, Rows
-from proxcore._consensus.links import Floats
+from proxcore._consensus.bisection import Bisection, bisect
+from proxcore._consensus.blobs import Blobs
+from proxcore._consensus.links import Floats, Labels, Rows, members
 from proxcore._kernels import merge as kernel
 
-P = dict(z0=3.1, zmf=1.0, zgate=0.45, ev=0.0, be=1.0, eps=0.05, big=0.3, g0=0.15, g2=0.15, ord=0.0, rounds=3, extra=6, gmf=0.25, log=0, look=1., lk=0.3, dn=1., xs=0.3)
+# Two wells are two clusters if the dip between them is this many standard errors deep.
+_DIP = 3.6
+# The projection of a bent shape dips too. So a misfit makes the hollow count as this much
+# fuller, and past a limit no dip counts.
+_HANDICAP, _MOST_MISFIT = 1.2, 0.75
+# Wells whose dip is a near miss, and that gain some likelihood, pass if the evidence inside
+# their halves makes up for it by a margin.
+_NEAR_MISS, _PROMISE, _MARGIN = 1.7, 0.1, 1.0
+# Wells fit if the misfit is below the first, plus the second times their gain in likelihood.
+_FIT, _FIT_PER_GAIN = 0.27, 0.27
+# With no dip, wells that fit must gain this much a point, and this share of BIC's charge, in a
+# cluster with this share of the sites: skewed classes could otherwise be halved for ever.
+_GAIN, _CHARGE, _LARGE = 0.34, 0.73, 0.5
+# Among splits that lack evidence, the weight of the log of the smaller side.
+_BALANCE = 0.5
+
+_ROUNDS = 2
+_EXTRA_SPLITS = 6
 _MOST_TRIALS = 64
-
-
-class Split(NamedTuple):
-    """A way to part one cluster: the rows that leave it, the evidence, and its place in line."""
-
-    leaving: Rows
-    evidence: float
-    priority: float
+_NO_EVIDENCE = -3.0
 
 
 class Top(NamedTuple):
@@ -42,138 +55,177 @@ class Top(NamedTuple):
         undone = self.pairs()[: len(self.parents) + 1 - n_clusters]
         return kernel.join(undone, len(self.parents) + 1)[0][self.labels]
 
-    def left_to_right(self, n_clusters: int) -> NDArray[np.intp]:
+    def left_to_right(self, n_clusters: int) -> Rows:
         """The clusters of a cut, in the order in which the tree draws them."""
         return kernel.line_up(self.pairs()[len(self.parents) + 1 - n_clusters :])[0]
+
+
+class _Growth:
+    """A `Top` that is being added to, with the rows of each of its clusters."""
+
+    def __init__(self, top: Top) -> None:
+        self.labels, self.clusters = top.labels.copy(), members(top.labels)
+        self.parents, self.evidence = list(top.parents), list(top.evidence)
+
+    def split(self, parent: int, sides: Labels, evidence: float) -> list[int]:
+        """Part a cluster, and return the labels of its two sides."""
+        rows, fresh = self.clusters[parent], len(self.clusters)
+        self.clusters[parent] = rows[sides == 0]
+        self.clusters.append(rows[sides == 1])
+        self.labels[self.clusters[fresh]] = fresh
+        self.parents.append(parent)
+        self.evidence.append(evidence)
+        return [parent, fresh]
+
+    def top(self) -> Top:
+        return Top(self.labels, self.parents, self.evidence)
 
 
 class Splitter:
     """Makes splits from the top down, each by the valley tree or by a pair of wells."""
 
-    def __init__(self, tree: valleys.ValleyTree, blobs: Blobs, least: float) -> None:
+    def __init__(
+        self, tree: valleys.ValleyTree, blobs: Blobs, least: float, n_jobs: int | None
+    ) -> None:
         self.tree, self.blobs, self.least = tree, blobs, least
+        # Small trials hold the GIL for most of their time.
+        self.n_jobs = n_jobs if blobs.points.size > 50_000 else 1
         order, splits = kernel.line_up(np.ascontiguousarray(tree.pairs[::-1]))
+        # With the pieces lined up, each split parts a run: its start, the split, and its stop.
         self.places = np.argsort(order).astype(np.int32)[tree.pieces.of_site]
-        self.splits = splits[::-1]
-        # Each split divides the run between its nearest higher-ranked splits.
-        self.spans = np.empty((len(splits), 2), np.intp)
+        self.runs = np.empty((len(splits), 3), np.intp)
         made = np.array([0, len(order)])
-        for rank, split in enumerate(self.splits):
+        for rank, split in enumerate(splits[::-1]):
             at = np.searchsorted(made, split)
-            self.spans[rank] = made[at - 1 : at + 1]
+            self.runs[rank] = made[at - 1], split, made[at]
             made = np.concatenate([made[:at], [split], made[at:]])
-        self.smaller = self._side_sums(self.places, blobs.masses).min(axis=0)
 
     def supported(self) -> tuple[Top, Floats]:
         """The splits that the data supports, and the support for each number of clusters."""
-        evidence = self.tree.evidence
-        support = valleys.support(evidence)
+        support = valleys.support(self.tree.evidence)
         count = int(np.argmax(support))
-        labels, parents = self._valley_cut(count)
-        top = Top(labels, parents, evidence[:count].tolist())
-        for round_ in range(P["rounds"]):
-            if top.parents:
-                top = top._replace(labels=self.blobs.refined(top.labels, self.least))
-            if round_ == P["rounds"] - 1:
-                break
+        top = self._refined(self._valley_top(count))
+        for _ in range(_ROUNDS):
             before = len(top.parents)
-            top, waiting = self._split(top, None)
+            top, next_best = self._proven(top)
             if len(top.parents) == before:
                 break
+            top = self._refined(top)
         # Each split by wells multiplies the odds of the count before it.
-        further = [*top.evidence[count:], *[min(s.evidence, -0.01) for s in waiting[:1]]]
-        odds = support[count] * np.exp(np.cumsum(np.minimum(further, 2)))
-        support = np.append(support, np.zeros(max(count + 1 + len(odds) - len(support), 0)))
-        reached = slice(count + 1, count + 1 + len(odds))
-        support[reached] = np.maximum(support[reached], odds)
+        log_odds = np.minimum([*top.evidence[count:], min(next_best, -0.01)], 2)
+        stop = min(count + 1 + len(log_odds), len(self.places))
+        support = np.pad(support, (0, max(stop - len(support), 0)))
+        odds = support[count] * np.exp(np.cumsum(log_odds))[: stop - count - 1]
+        support[count + 1 : stop] = np.maximum(support[count + 1 : stop], odds)
         return top, support / support.sum()
 
     def extended(self, top: Top) -> Top:
         """A few more splits, although the data does not ask for them."""
-        return self._split(top, P["extra"])[0]
-
-    def _valley_cut(self, count: int) -> tuple[Labels, list[int]]:
-        labels = np.zeros(len(self.splits) + 1, np.int32)
-        parents = []
-        for rank in range(count):
-            parents.append(int(labels[self.splits[rank]]))
-            labels[self.splits[rank] : self.spans[rank, 1]] = rank + 1
-        return labels[self.places], parents
-
-    def _split(self, top: Top, count: int | None) -> tuple[Top, list[Split]]:
-        """Make `count` more splits, or with None all that have evidence; also those left over."""
-        labels, parents, evidence = top.labels.copy(), list(top.parents), list(top.evidence)
-        clusters = valleys.members(labels)
-        largest = sorted(range(len(clusters)), key=lambda label: -len(clusters[label]))
-        waiting = {label: self._propose(clusters[label]) for label in largest[:_MOST_TRIALS]}
-        for _ in range(_MOST_TRIALS if count is None else count):
-            ready = {
-                label: split
-                for label, split in waiting.items()
-                if split and (count is not None or split.evidence > 0)
-            }
-            if not ready:
+        growth = _Growth(top)
+        waiting = dict(enumerate(map(self._valley_split, growth.clusters)))
+        for _ in range(_EXTRA_SPLITS):
+            parent = max(waiting, key=lambda label: waiting[label][1])
+            rows, rank = growth.clusters[parent], waiting[parent][0]
+            if rank is None:
                 break
-            parent = max(ready, key=lambda label: ready[label].evidence if count is None else ready[label].priority)
-            leaving = ready[parent].leaving
-            parents.append(parent)
-            evidence.append(ready[parent].evidence)
-            labels[leaving] = len(clusters)
-            clusters[parent] = clusters[parent][labels[clusters[parent]] == parent]
-            clusters.append(leaving)
-            for label in (parent, len(clusters) - 1):
-                waiting[label] = self._propose(clusters[label])
-        left = sorted(filter(None, waiting.values()), key=lambda split: -split.priority)
-        return Top(labels, parents, evidence), left
-
-    def _side_sums(self, places: Labels, values: Floats | None) -> Floats:
-        """For each split of the valley tree, the sums (2, S) of the values on its two sides."""
-        below = np.append(0, np.cumsum(np.bincount(places, values, len(self.splits) + 1)))
-        return np.diff(below[np.array([self.spans[:, 0], self.splits, self.spans[:, 1]])], axis=0)
-
-    def _valley_sides(self, rows: Rows) -> tuple[Labels | None, float, float]:
-        """The first split of the valley tree that lies mainly among these rows."""
-        places = self.places[rows]
-        smaller = self._side_sums(places, self.blobs.masses[rows]).min(axis=0)
-        inside = smaller >= np.maximum(0.4 * self.smaller, self.least)
-        if not inside.any():
-            return None, -5.0, -5.0
-        rank = int(np.argmax(inside))
-        sides = (places >= self.splits[rank]).astype(np.int32)
-        # Sites that wells brought here from elsewhere in the tree join the nearer side.
-        foreign = (places < self.spans[rank, 0]) | (places >= self.spans[rank, 1])
-        if foreign.any():
-            native = np.flatnonzero(~foreign)
-            native = native[:: -(-len(native) // 256)]
-            points = self.blobs.points
-            known = points[rows[native]]
-            distances = (known**2).sum(axis=1) - 2 * points[rows[foreign]] @ known.T
-            sides[foreign] = sides[native][distances.argmin(axis=1)]
-        return sides, self.tree.evidence[rank], self.tree.priorities[rank]
-
-    def _propose(self, rows: Rows, look_ahead: bool = True) -> Split | None:
-        sides, valley, priority = self._valley_sides(rows)
-        wells = self.blobs.bisect(rows, sides, self.least) if len(rows) >= 10 else None
-        evidence = -3.0
-        if wells:
-            misfit = max(wells.misfit, 0)
-            hollow = wells.dip - P["z0"] - P["zmf"] * misfit + P["ev"] * (np.clip(valley, -4, 0) + 2)
-            gain = (wells.gain - P["be"] * wells.cost - P["eps"]) * 10
-            fits = misfit < P["g0"] + P["g2"] * min(wells.gain, 1)
-            if misfit < P["zgate"]:
-                evidence = max(evidence, hollow)
-            if fits and wells.gain > P["gmf"] and len(rows) > P["big"] * len(self.places) and np.bincount(wells.sides).min() > P["dn"] * self.blobs.points.shape[1]:
-                evidence = max(evidence, gain)
-            if look_ahead and evidence <= 0 and wells.dip > P["z0"] - P["look"]:
-                # Two pairs of blobs are no pair of blobs, but each of their halves is.
-                halves = [self._propose(rows[wells.sides == side], False) for side in (0, 1)]
-                evidence = max(evidence, min(wells.dip - P["z0"], 0) + sum(max(h.evidence, 0) for h in halves if h) / 2 - P["lk"])
-            if P["log"]:
-                print("   ", np.bincount(wells.sides), np.round(wells[1:], 2), round(valley, 1), round(evidence, 1))
-            if fits or evidence > 0:
+            wells = self._wells(rows, rank)
+            if wells and _fits(wells) and self._sizable(wells):
                 sides = wells.sides
-                priority += P["ord"] * (evidence + 3)
-        if sides is None:
-            return None
-        priority += P["xs"] * np.log(np.bincount(sides, minlength=2).min())
-        return Split(rows[sides == 1], evidence, priority)
+            else:
+                sides = self._valley_sides(rank, rows)
+            for label in growth.split(parent, sides, min(self.tree.evidence[rank], 0)):
+                waiting[label] = self._valley_split(growth.clusters[label])
+        return growth.top()
+
+    def _valley_top(self, count: int) -> Top:
+        labels = np.zeros(len(self.runs) + 1, np.int32)
+        parents = []
+        for rank, (_, split, stop) in enumerate(self.runs[:count]):
+            parents.append(int(labels[split]))
+            labels[split:stop] = rank + 1
+        return Top(labels[self.places], parents, self.tree.evidence[:count].tolist())
+
+    def _refined(self, top: Top) -> Top:
+        if not top.parents:
+            return top
+        return top._replace(labels=self.blobs.refined(top.labels, self.least))
+
+    def _proven(self, top: Top) -> tuple[Top, float]:
+        """Make the splits that wells support, best first. Also returns the next one's evidence."""
+        growth = _Growth(top)
+        sizes = [-len(rows) for rows in growth.clusters]
+        untried = np.argsort(sizes, kind="stable")[:_MOST_TRIALS].tolist()
+        waiting: dict[int, tuple[float, Bisection | None]] = {}
+        for _ in range(_MOST_TRIALS):
+            tasks = [partial(self._test, growth.clusters[label]) for label in untried]
+            waiting.update(zip(untried, _parallel.run(tasks, self.n_jobs), strict=True))
+            parent = max(waiting, key=lambda label: waiting[label][0])
+            evidence, wells = waiting[parent]
+            if not wells or evidence <= 0:
+                break
+            untried = growth.split(parent, wells.sides, evidence)
+        return growth.top(), evidence
+
+    def _test(self, rows: Rows) -> tuple[float, Bisection | None]:
+        wells = self._wells(rows, self._valley_split(rows)[0])
+        evidence = self._evidence(wells, look_ahead=True) if wells else _NO_EVIDENCE
+        if wells and evidence > 0 and not self._sizable(wells):
+            return _NO_EVIDENCE, None
+        return evidence, wells
+
+    def _valley_split(self, rows: Rows) -> tuple[int | None, float]:
+        """The rank and priority of the valley tree's first split that lies mainly in these rows."""
+        masses = np.bincount(self.places[rows], self.blobs.masses[rows], len(self.runs) + 1)
+        lighter = np.diff(np.append(0, np.cumsum(masses))[self.runs]).min(axis=1)
+        inside = np.flatnonzero(lighter >= np.maximum(0.4 * self.tree.lighter, self.least))
+        if not len(inside):
+            return None, -np.inf
+        rank = int(inside[0])
+        return rank, self.tree.priorities[rank] + _BALANCE * np.log(lighter[rank])
+
+    def _wells(self, rows: Rows, rank: int | None) -> Bisection | None:
+        guess = None if rank is None else partial(self._valley_sides, rank)
+        return bisect(self.blobs, rows, guess) if len(rows) >= 10 else None
+
+    def _valley_sides(self, rank: int, rows: Rows) -> Labels:
+        start, split, stop = self.runs[rank]
+        places = self.places[rows]
+        sides = (places >= split).astype(np.int32)
+        # Sites that wells brought here from elsewhere in the tree join the nearer side.
+        foreign = (places < start) | (places >= stop)
+        if foreign.any() and not foreign.all():
+            native = np.flatnonzero(~foreign)
+            native = native[:: -(-len(native) // 64)]
+            known = self.blobs.points[rows[native]]
+            scores = self.blobs.points[rows[foreign]] @ known.T - (known**2).sum(axis=1) / 2
+            sides[foreign] = sides[native][scores.argmax(axis=1)]
+        return sides
+
+    def _evidence(self, wells: Bisection, look_ahead: bool) -> float:
+        """Above 0 if the two wells are two clusters."""
+        evidence = plain = wells.dip() - _DIP
+        if plain > 0:
+            bent = wells.misfit > _MOST_MISFIT
+            evidence = _NO_EVIDENCE if bent else wells.dip(1 + _HANDICAP * wells.misfit) - _DIP
+        if look_ahead and evidence <= 0 and plain > -_NEAR_MISS and wells.bargain[0] > _PROMISE:
+            # Two pairs of blobs are no pair of blobs, but each of their halves is.
+            parts = [wells.rows[wells.sides == side] for side in (0, 1)]
+            halves = filter(
+                None, (self._wells(part, self._valley_split(part)[0]) for part in parts)
+            )
+            inner = sum(max(self._evidence(half, False), 0) for half in halves)
+            evidence = max(evidence, min(plain, 0) + inner / 2 - _MARGIN)
+        if len(wells.rows) > _LARGE * len(self.places):
+            gain, charge = wells.bargain
+            # With fewer points than dimensions, any division gains without limit.
+            enough = np.bincount(wells.halves).min() > self.blobs.points.shape[1]
+            if enough and gain > _GAIN and _fits(wells):
+                evidence = max(evidence, 10 * (gain - _CHARGE * charge - 0.05))
+        return float(evidence)
+
+    def _sizable(self, wells: Bisection) -> bool:
+        return np.bincount(wells.sides, self.blobs.masses[wells.rows], 2).min() >= self.least
+
+
+def _fits(wells: Bisection) -> bool:
+    return wells.misfit < _FIT + _FIT_PER_GAIN * min(wells.bargain[0], 1)

@@ -6,31 +6,59 @@ import numpy as np
 from numpy.typing import NDArray
 
 from proxcore import _parallel
-from proxcore._consensus.links import Floats, Links, Network
-from proxcore._consensus.merging import Graph, Merges, bridges, merge, tightened
-from proxcore._kernels import links as link_kernel
-from proxcore._kernels import merge as merge_kernel
+from proxcore._consensus.links import Floats, Network
+from proxcore._consensus.pieces import Forest, Pieces
 from proxcore._kernels import valleys as kernel
 
-P = dict(saddle=1.29, border=0.73, gap=0.64, neck=0.96, wide_neck=0.33, flow=-0.58, delay=0.14, size=0.35,
-         small=-6.2, dims=0.43, thin=-0.2, offset=-3.05, knee=5.0, gam=.25, la=.5, lm=250., lb=.25, ma=12., mr=.01, c0=1., c1=3., size_bias=0.14, T=1.08, pieces=80, s0=0.5, tail=0., dl0=3.5)
-TERMS = "saddle border gap neck wide_neck flow delay size small dims thin offset".split()
 
+class Terms(NamedTuple):
+    """The weight of each measure in the evidence for a valley, which counts above 0.
 
-class Pieces(NamedTuple):
-    """Small, surely connected parts of the network.
-
-    `of_site` is each site's piece. `inner` are the merges inside pieces, first to last, and
-    `smaller` is the mass of the lighter side of each. `across` are all
-    links between pieces. `girths` (K, 2) holds the weighted sum of each piece's log inner
-    flows, and the sum of those weights.
+    docs/clustering.md defines the measures, and docs/quality.md says how the weights were set.
     """
 
-    of_site: NDArray[np.int32]
-    inner: NDArray[np.int32]
-    smaller: Floats
-    across: Links
-    girths: Floats
+    saddle: float = 1.1
+    border: float = 0.95
+    gap: float = 0.8
+    neck: float = 1.2
+    wide_neck: float = 0.45
+    flow: float = -0.75
+    delay: float = 0.2
+    size: float = 0.3
+    smallness: float = -4.6
+    dimensions: float = 0.75
+    thinness: float = -0.3
+    constant: float = -2.8
+
+
+class Ranking(NamedTuple):
+    """How a small side holds a split back, so that stray clumps are parted after real clusters.
+
+    Evidence counts in full only up to `ceiling`, plus `rise` for each factor of e by which the
+    lighter side exceeds a clump; `size` is added for each such factor.
+    """
+
+    ceiling: float = 0.0
+    rise: float = 2.3
+    size: float = 0.35
+
+
+_TERMS, _RANKING = Terms(), Ranking()
+# A stray clump has this mass, plus this share of the whole.
+_CLUMP, _CLUMP_SHARE = 12.0, 0.01
+# Chance digs deeper where it has more room. Evidence loses this much for each factor of e by
+# which the lighter side, and the number of sites, exceed these sizes.
+_SIDE_DISCOUNT, _LARGE_SIDE = 0.45, 300.0
+_DATA_DISCOUNT, _LARGE_DATA = 0.1, 3000
+# Evenly spaced points leave no gaps by chance.
+_LATTICE_CREDIT = 1.9
+# The scale of the doubt about where the bar for evidence lies.
+_DOUBT = 1.1
+# Large counts share their chance with many near-equal neighbours, which this power offsets.
+_COUNT_POWER = 0.25
+# What stands in for the delay when there are no curves.
+_USUAL_DELAY = 3.5
+_CUTS = (110, 400, 1600)
 
 
 class ValleyTree(NamedTuple):
@@ -40,111 +68,40 @@ class ValleyTree(NamedTuple):
     pairs: NDArray[np.int32]
     evidence: Floats
     priorities: Floats
+    lighter: Floats
 
 
-class Forest(NamedTuple):
-    """A spanning tree of each group of sites, with the links that it was built from."""
-
-    links: Links
-    bridges: Links
-    merges: Merges
-    sides: Floats
-    n_sites: int
-
-
-def span(network: Network, groups: NDArray[np.int32] | None, n_jobs: int | None) -> Forest:
-    """Merge the sites of each group, or all of them, into one cluster."""
-    links, sites = network.links, network.sites
-    if groups is not None:
-        inside = np.ones(len(links.ends), bool)
-        inside[link_kernel.crossing(links.ends, groups)] = False
-        links = links.take(np.flatnonzero(inside))
-    merges = merge(Graph(links.ends, links.weights), sites.masses)
-    components = merge_kernel.join(merges.ends, len(sites.masses))[0]
-    if groups is None:
-        gaps = bridges(sites.points, components, n_jobs)
-    else:
-        parts = []
-        for rows in members(groups):
-            numbers = np.unique(components[rows], return_inverse=True)[1].astype(np.int32)
-            parts.append(rows[bridges(sites.points[rows], numbers, n_jobs)])
-        gaps = np.concatenate(parts).astype(np.int32)
-    gaps = tightened(gaps, sites.points, network.near.rows, components)
-    extra = network.bridged(gaps)
-    merges = Merges(np.concatenate([merges.ends, gaps]), np.append(merges.flows, extra.weights))
-    return Forest(links, extra, merges, merge_kernel.sides(merges.ends, sites.masses), len(sites.masses))
-
-
-def members(labels: NDArray[np.int32]) -> list[NDArray[np.intp]]:
-    """The rows of each label, ascending."""
-    # NumPy sorts 16-bit keys in linear time.
-    order = np.argsort(labels.astype(np.uint16), kind="stable")
-    return np.split(order, np.cumsum(np.bincount(labels))[:-1])
-
-
-def least_mass(n_sites: int, asked: float) -> float:
-    """The mass below which nothing counts as a cluster of its own."""
-    return max(asked, float(np.clip(n_sites**0.5 * P["s0"], 3, 10)) - 1e-6)
-
-
-def grow(
-    network: Network,
-    groups: NDArray[np.int32] | None,
-    steps: NDArray[np.int32],
-    least: float,
-    n_jobs: int | None,
-    forest=None,
-) -> ValleyTree:
-    """Merge the sites of each group, or all of them; then redo the last merges by evidence.
-
-    `steps` (N, C) holds the step at which each curve took each site.
-    """
-    forest = forest or span(network, groups, n_jobs)
-    for n_cuts in (int(P["pieces"]), 400, 1600):
+def grow(network: Network, forest: Forest, steps: NDArray[np.int32], least: float) -> ValleyTree:
+    """Redo the forest's last merges by evidence, given the step at which each curve (a column of
+    `steps`) took each site."""
+    clump = _CLUMP + _CLUMP_SHARE * network.sites.masses.sum()
+    for n_cuts in _CUTS:
         _parallel.checkpoint()
-        pieces = _cut(forest, n_cuts, least)
-        ends, borders = _borders(network, pieces, steps)
+        pieces = forest.cut(n_cuts, least)
         pairs, evidence, priorities, lighter = kernel.merge_pieces(
-            _summaries(network, pieces), ends, borders, np.array([P[t] for t in TERMS], float), P["ma"] + P["mr"] * network.sites.masses.sum(), np.array([P["c0"], P["c1"], P["size_bias"]])
+            _summaries(network, pieces),
+            *_borders(network, pieces, steps),
+            np.array(_TERMS),
+            clump,
+            np.array(_RANKING),
         )
-        # Chance makes deeper valleys where there is more room for them.
-        evidence -= P["la"] * np.log(np.maximum(lighter / P["lm"], 1)) + P["lb"] * np.log(max(len(steps) / 3000, 1))
-        # If most pieces are clusters, some clusters may be sharing a piece.
+        evidence -= _SIDE_DISCOUNT * np.log(np.maximum(lighter / _LARGE_SIDE, 1))
+        evidence -= _DATA_DISCOUNT * np.log(max(len(steps) / _LARGE_DATA, 1))
+        evidence += _LATTICE_CREDIT * network.regularity
+        # If most pieces may be clusters, some clusters may be sharing a piece.
         if np.count_nonzero(evidence > -1) < 0.6 * n_cuts:
             break
-    return ValleyTree(pieces, pairs[::-1].copy(), evidence[::-1], priorities[::-1])
+    return ValleyTree(pieces, pairs[::-1], evidence[::-1], priorities[::-1], lighter[::-1])
 
 
 def support(evidence: Floats) -> Floats:
-    """The chance of 1, 2, ... clusters, if the bar that a split must pass is itself uncertain."""
+    """Odds for 1, 2, ... clusters: that the bar lies between the last split and the next."""
     from scipy.optimize import isotonic_regression
 
-    passes = np.concatenate([[1], (1 + np.tanh(evidence / (2 * P["T"]))) / 2, [0]])
+    passes = np.concatenate([[1], (1 + np.tanh(evidence / (2 * _DOUBT))) / 2, [0]])
     # A split cannot be surer than those that come before it.
     chances = np.abs(np.diff(isotonic_regression(passes, increasing=False).x))
-    # Large counts share their chance among many near-equal neighbours.
-    return chances * np.arange(1, len(passes)) ** P["gam"]
-
-
-def _cut(forest: Forest, n_cuts: int, least: float) -> Pieces:
-    ends, flows = forest.merges
-    smaller = np.minimum(*forest.sides.T)
-    kept = np.ones(len(ends), bool)
-    kept[np.flatnonzero(smaller >= least)[-n_cuts:]] = False
-    inner = ends.compress(kept, 0)
-    of_site = merge_kernel.join(inner, forest.n_sites)[0]
-    # Large merges say most about how wide a piece is.
-    weights = smaller[kept] * np.sqrt(smaller[kept])
-    owners, count = of_site[inner[:, 0]], int(of_site.max()) + 1
-    girths = np.column_stack(
-        [np.bincount(owners, terms, count) for terms in (weights * np.log(flows[kept]), weights)]
-    )
-    parts = [
-        links.take(link_kernel.crossing(links.ends, of_site))
-        for links in (forest.links, forest.bridges)
-    ]
-    across = Links(*map(np.concatenate, zip(*parts, strict=True)))
-    return Pieces(of_site, inner, smaller[kept], across, girths)
+    return chances * np.arange(1, len(passes)) ** _COUNT_POWER
 
 
 def _summaries(network: Network, pieces: Pieces) -> Floats:
@@ -152,7 +109,12 @@ def _summaries(network: Network, pieces: Pieces) -> Floats:
     masses = network.sites.masses
     sums = [
         np.bincount(pieces.of_site, terms)
-        for terms in (masses, masses * network.radii, masses * network.degrees, masses * network.fills)
+        for terms in (
+            masses,
+            masses * network.radii,
+            masses * network.degrees,
+            masses * network.fills,
+        )
     ]
     sums[2] = sums[0] * np.log(sums[2] / sums[0])
     peaks = np.full(len(sums[0]), np.inf)
@@ -184,9 +146,11 @@ def _borders(
         waits = np.abs(steps.take(a, 0) - steps.take(b, 0))
         delays = np.einsum("ec->e", np.log(waits)) / steps.shape[1]
     else:
-        delays = np.full(len(a), P["dl0"])
+        delays = np.full(len(a), _USUAL_DELAY)
     sums = [
         np.bincount(border, terms, len(keys))
         for terms in (weights, None, pulls, weights * (radii[a] + radii[b]) / 2, weights * delays)
     ]
-    return np.column_stack(np.divmod(keys, count)).astype(np.int32), np.column_stack([*sums, saddles])
+    return np.column_stack(np.divmod(keys, count)).astype(np.int32), np.column_stack(
+        [*sums, saddles]
+    )

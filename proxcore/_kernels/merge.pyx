@@ -259,10 +259,10 @@ def line_up(const int32_t[:, ::1] ends):
     return order_array, split_array
 
 
-def sides(const int32_t[:, ::1] ends, const double[::1] masses):
-    """The masses of the two clusters that each link joins, when a forest's are taken in turn."""
-    side_array = np.empty((ends.shape[0], 2))
-    cdef double[:, ::1] pairs = side_array
+def lighter_sides(const int32_t[:, ::1] ends, const double[::1] masses):
+    """The mass of the lighter cluster that each link joins, as a forest's are taken in turn."""
+    side_array = np.empty(ends.shape[0])
+    cdef double[::1] lighter = side_array
     cdef double[::1] totals = np.array(masses)
     cdef int32_t[::1] parent = np.arange(masses.shape[0], dtype=np.int32)
     cdef Py_ssize_t link
@@ -270,7 +270,7 @@ def sides(const int32_t[:, ::1] ends, const double[::1] masses):
     with nogil:
         for link in range(ends.shape[0]):
             a, b = find(&parent[0], ends[link, 0]), find(&parent[0], ends[link, 1])
-            pairs[link, 0], pairs[link, 1] = totals[a], totals[b]
+            lighter[link] = min(totals[a], totals[b])
             parent[max(a, b)] = min(a, b)
             totals[min(a, b)] = totals[a] + totals[b]
     return side_array

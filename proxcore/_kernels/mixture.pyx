@@ -69,17 +69,20 @@ cdef inline double power(double base, int exponent) noexcept nogil:
 cdef class Mixture:
     """Wells fitted to points of at most 32 dimensions, starting from their labels.
 
-    Each shape is shrunk towards the wells' pooled shape, by `prior` points' worth.
+    Each shape is shrunk towards the wells' pooled shape, by one point's worth for each dimension.
     """
 
     cdef readonly double[:, ::1] means
     cdef readonly double[:, :, ::1] shapes
     cdef readonly double log_likelihood, n_parameters
+    cdef const double[:, ::1] points
+    cdef const double[::1] point_masses
+    cdef const int32_t[::1] labels
     cdef const int32_t[:, ::1] rivals
     cdef double[:, :, ::1] inverses, second
     cdef double[:, ::1] first, pooled, pooled_inverse
     cdef double[::1] heights, masses, pulled
-    cdef double prior, log_scale
+    cdef double log_scale
     cdef Py_ssize_t k, d
 
     def __init__(
@@ -88,13 +91,10 @@ cdef class Mixture:
         const double[::1] masses,
         const int32_t[::1] labels,
         const int32_t[:, ::1] rivals,
-        double prior,
-        int most_steps,
-        double tolerance,
     ):
-        cdef Py_ssize_t k = rivals.shape[0], d = points.shape[1], i, step
-        cdef double before = -INFINITY, total = 0
-        self.k, self.d, self.rivals, self.prior = k, d, rivals, prior
+        cdef Py_ssize_t k = rivals.shape[0], d = points.shape[1], i, axis
+        self.k, self.d, self.rivals = k, d, rivals
+        self.points, self.point_masses, self.labels = points, masses, labels
         self.means, self.first = np.zeros((2, k, d))
         self.shapes, self.inverses, self.second = np.zeros((3, k, d, d))
         self.pooled, self.pooled_inverse = np.zeros((2, d, d))
@@ -102,20 +102,20 @@ cdef class Mixture:
         with nogil:
             # Moments are taken about a member, so that far clusters lose no digits.
             for i in range(points.shape[0]):
-                total += masses[i]
-                for step in range(d):
-                    self.means[labels[i], step] = points[i, step]
+                for axis in range(d):
+                    self.means[labels[i], axis] = points[i, axis]
             for i in range(points.shape[0]):
                 self.add(&points[i, 0], labels[i], masses[i], 1, d)
-            for step in range(most_steps):
-                self.maximise()
-                if d == 2:
-                    self.expect(points, masses, labels, 2)
-                else:
-                    self.expect(points, masses, labels, d)
-                if fabs(self.log_likelihood - before) < tolerance * total:
-                    break
-                before = self.log_likelihood
+
+    def step(self):
+        """Refit the wells to their shares of the points, and share the points out again."""
+        with nogil:
+            self.maximise()
+            # A constant lets the compiler unroll the commonest case.
+            if self.d == 2:
+                self.expect(2)
+            else:
+                self.expect(self.d)
 
     cdef inline void add(
         self, const double* point, Py_ssize_t well, double mass, double pull, Py_ssize_t d
@@ -171,13 +171,13 @@ cdef class Mixture:
             for i in range(d):
                 for j in range(d):
                     self.shapes[well, i, j] = (
-                        self.second[well, i, j] + self.prior * size * self.pooled[i, j]
-                    ) / (pulled + self.prior)
+                        self.second[well, i, j] + d * size * self.pooled[i, j]
+                    ) / (pulled + d)
             self.heights[well] = log(self.masses[well] + 1e-40) + whitener(
                 &self.shapes[well, 0, 0], &self.inverses[well, 0, 0], d
             )
             self.log_scale = max(self.log_scale, self.heights[well])
-            self.n_parameters += d + 2 + (d * (d + 1) / 2.0 - 1) * pulled / (pulled + self.prior)
+            self.n_parameters += d + 2 + (d * (d + 1) / 2.0 - 1) * pulled / (pulled + d)
         for well in range(self.k):
             self.heights[well] = exp(self.heights[well] - self.log_scale)
         self.log_scale += (
@@ -200,23 +200,20 @@ cdef class Mixture:
             * (sqrt(closeness) if d & 1 else 1)
         )
 
-    cdef inline void expect(
-        self,
-        const double[:, ::1] points,
-        const double[::1] masses,
-        const int32_t[::1] labels,
-        Py_ssize_t d,
-    ) noexcept nogil:
+    cdef inline void expect(self, Py_ssize_t d) noexcept nogil:
+        cdef const double* points = &self.points[0, 0]
+        cdef const double* masses = &self.point_masses[0]
+        cdef const int32_t* labels = &self.labels[0]
         cdef double densities[MOST_RIVALS]
         cdef double pulls[MOST_RIVALS]
         cdef Py_ssize_t i, at, count, well
         cdef double total, square, log_likelihood = 0
-        for i in range(points.shape[0]):
+        for i in range(self.points.shape[0]):
             total, count = 1e-300, 0
             while count < self.rivals.shape[1] and self.rivals[labels[i], count] >= 0:
                 well = self.rivals[labels[i], count]
                 square = whitened_square(
-                    &points[i, 0], &self.means[well, 0], &self.inverses[well, 0, 0], d
+                    points + i * d, &self.means[well, 0], &self.inverses[well, 0, 0], d
                 )
                 densities[count] = self.density(square, well, &pulls[count], d)
                 total += densities[count]
@@ -225,7 +222,7 @@ cdef class Mixture:
             for at in range(count):
                 if densities[at] > 1e-4 * total:
                     well = self.rivals[labels[i], at]
-                    self.add(&points[i, 0], well, masses[i] * densities[at] / total, pulls[at], d)
+                    self.add(points + i * d, well, masses[i] * densities[at] / total, pulls[at], d)
         self.log_likelihood = log_likelihood
 
     def assign(

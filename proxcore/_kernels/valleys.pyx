@@ -14,10 +14,6 @@ cdef enum:
     WEIGHT, COUNT, PULL, BORDER_RADIUS, DELAY, SADDLE
 
 
-cdef inline double clipped(double value) noexcept nogil:
-    return max(value, -8.0)
-
-
 cdef double evidence(
     const double* a, const double* b, const double* border, const double* terms
 ) noexcept nogil:
@@ -30,12 +26,12 @@ cdef double evidence(
     cdef double degree = min(a[DEGREE] / a[MASS], b[DEGREE] / b[MASS])
     cdef double girth_a = a[GIRTH] / a[GIRTH_WEIGHT], girth_b = b[GIRTH] / b[GIRTH_WEIGHT]
     return (
-        terms[0] * clipped(contrast * (border[SADDLE] - max(a[PEAK], b[PEAK])))
-        + terms[1] * clipped(contrast * (border[BORDER_RADIUS] / border[WEIGHT] - radius))
-        + terms[2] * clipped(-log(border[PULL] / border[COUNT]) - 4)
-        + terms[3] * clipped(min(girth_a, girth_b) - flow)
-        + terms[4] * clipped(max(girth_a, girth_b) - flow)
-        + terms[5] * clipped(degree - flow)
+        terms[0] * contrast * (border[SADDLE] - max(a[PEAK], b[PEAK]))
+        + terms[1] * contrast * (border[BORDER_RADIUS] / border[WEIGHT] - radius)
+        + terms[2] * (-log(border[PULL] / border[COUNT]) - 4)
+        + terms[3] * (min(girth_a, girth_b) - flow)
+        + terms[4] * (max(girth_a, girth_b) - flow)
+        + terms[5] * (degree - flow)
         + terms[6] * border[DELAY] / border[WEIGHT]
         + terms[7] * min(log(mass), 6.0)
         + terms[8] / sqrt(mass)
@@ -45,10 +41,10 @@ cdef double evidence(
     )
 
 
-cdef inline double priority(double evidence, double size, const double* r) noexcept nogil:
-    """The evidence, less what a small cluster forfeits. `size` is in units of a stray clump."""
-    cdef double ceiling = r[0] + r[1] * max(log(size), 0)
-    return min(evidence, ceiling) + r[2] * log(size) + 0.5 * log(1 + max(evidence - ceiling, 0))
+cdef inline double priority(double evidence, double size, const double* ranking) noexcept nogil:
+    """The evidence as `_consensus.valleys.Ranking` holds it back, for a size in clumps."""
+    cdef double ceiling = ranking[0] + ranking[1] * max(log(size), 0)
+    return min(evidence, ceiling) + log(1 + max(evidence - ceiling, 0)) / 2 + ranking[2] * log(size)
 
 
 def merge_pieces(

@@ -104,7 +104,9 @@ def test_equal_masses_are_numbered_as_in_the_tree():
     points = np.repeat(np.arange(7)[:, None] ** 2 * [20, 9], 50, axis=0)
     model = ProximityClustering().fit(points + np.random.default_rng(0).normal(size=(350, 2)))
     for k in range(1, 8):
-        np.testing.assert_array_equal(model.recut(k).labels_, model.dendrogram_.labels(n_clusters=k))
+        np.testing.assert_array_equal(
+            model.recut(k).labels_, model.dendrogram_.labels(n_clusters=k)
+        )
 
 
 @pytest.mark.parametrize("least", [2, 7, 40, 200])

@@ -82,7 +82,9 @@ def test_clear_blobs_in_more_columns_than_rows(n, d):
     assert adjusted_rand_score(labels, results(model)[:, 0].astype(int)) == 1
 
 
-@pytest.mark.parametrize(("scale", "offset"), [(1, 2e9), (1e-9, 0), (1e9, 0), (1e-35, 0), (1e35, 0)])
+@pytest.mark.parametrize(
+    ("scale", "offset"), [(1, 2e9), (1e-9, 0), (1e9, 0), (1e-35, 0), (1e35, 0)]
+)
 def test_units_and_offsets_change_nothing(blobs, scale, offset):
     np.testing.assert_array_equal(fit(blobs[0] * scale + offset).labels_, blobs[1])
 
@@ -103,7 +105,9 @@ def test_one_far_outlier(blobs, n_clusters, far):
     assert results(model)[:, 3].argmax() == 310
 
 
-@pytest.mark.parametrize("shape", [(100, 2), (2000, 1), (2000, 2), (30_000, 2), (500, 3), (500, 10)])
+@pytest.mark.parametrize(
+    "shape", [(100, 2), (2000, 1), (2000, 2), (30_000, 2), (500, 3), (500, 10)]
+)
 @pytest.mark.parametrize("kind", ["normal", "uniform"])
 def test_no_structure_is_one_cluster(kind, shape):
     assert fit(getattr(np.random.default_rng(0), kind)(size=shape)).n_clusters_ == 1
@@ -221,7 +225,9 @@ def test_a_one_core_quota_starts_no_thread(blobs):
         "print(proxcore.ProximityClustering(30).fit_predict(points).tolist())"
     )
     quota = os.environ | {"LOKY_MAX_CPU_COUNT": "1"}
-    output = subprocess.check_output([sys.executable, "-c", script], input=blobs[0].tobytes(), env=quota)
+    output = subprocess.check_output(
+        [sys.executable, "-c", script], input=blobs[0].tobytes(), env=quota
+    )
     assert output.decode().strip() == str(fit(blobs[0], 30).labels_.tolist())
 
 

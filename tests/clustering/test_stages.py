@@ -9,10 +9,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.stats import multivariate_t
 
 from proxcore import _shapes
-from proxcore._consensus import links, merging, valleys
-from proxcore._consensus.blobs import dip
+from proxcore._consensus import blobs, links, merging
+from proxcore._consensus.bisection import dip
+from proxcore._consensus.pieces import Forest
 from proxcore._consensus.sites import find_sites
-from proxcore._kernels import merge, mixture
+from proxcore._kernels import merge
 
 
 def network_of(points, errors=None):
@@ -66,7 +67,7 @@ def test_merging_in_rounds_and_bridging_span_all_sites():
     points = (rng.uniform(0, 1e4, (400, 1, 2)) + rng.normal(size=(400, 20, 2))).reshape(-1, 2)
     network = network_of(points)
     assert n_components(network.links.ends, 8000) > 300
-    ends = valleys.span(network, None, 1).merges.ends
+    ends = Forest(network, None, 1).merges.ends
     assert (len(ends), n_components(ends, 8000)) == (7999, 1)
 
 
@@ -85,11 +86,14 @@ def test_wells_recover_a_student_mixture_and_agree_with_scipy(d):
     rng = np.random.default_rng(d)
     means = np.array([np.zeros(d), np.full(d, 4.0)])
     shapes = np.array([np.eye(d), 0.3 * np.eye(d) + 0.4])
-    draws = [multivariate_t(m, s, df=8).rvs(n, rng) for m, s, n in zip(means, shapes, (3000, 1500), strict=True)]
+    draws = [
+        multivariate_t(m, s, df=8).rvs(n, rng)
+        for m, s, n in zip(means, shapes, (3000, 1500), strict=True)
+    ]
     points = np.concatenate(draws).reshape(-1, d)
     labels = (points[:, 0] > 1).astype("i4")
     rivals = np.array([[0, 1], [1, 0]], "i4")
-    fit = mixture.Mixture(points, np.ones(4500), labels, rivals, d, 50, 1e-5)
+    fit = blobs.fit(points, np.ones(4500), labels, rivals, 50, 1e-5)
     np.testing.assert_allclose(fit.means, means, atol=0.12)
     np.testing.assert_allclose(fit.shapes, shapes, atol=0.15)
 
@@ -106,5 +110,20 @@ def test_wells_recover_a_student_mixture_and_agree_with_scipy(d):
 
 def test_the_dip_tells_two_humps_from_one():
     noise = np.random.default_rng(0).normal(size=2000)
-    assert dip(0.5 + 0.6 * noise, np.ones(2000), -1, 2, 0) < 2
-    assert dip(np.arange(2000) % 2 + 0.25 * noise, np.ones(2000), -0.5, 1.5, 0) > 8
+    one, two = (
+        np.histogram(heights, 64, (0, 64))[0]
+        for heights in (32 + 13 * noise, 16 + np.arange(2000) % 2 * 32 + 8 * noise)
+    )
+    assert dip(one, 20, 44, 1) < 2
+    assert dip(two, 16, 48, 1) > dip(two, 16, 48, 2) > 4
+
+
+def test_misfit_tells_bells_from_discs_and_rings():
+    rng = np.random.default_rng(0)
+    bell = rng.normal(size=(2000, 2))
+    ring = bell / np.linalg.norm(bell, axis=1, keepdims=True)
+    found = []
+    for points in (bell, ring * np.sqrt(rng.random((2000, 1))), ring + 0.03 * bell[::-1]):
+        fitted = blobs.Blobs(network_of(points))
+        found += [*fitted.misfits(np.arange(2000), 2000, np.zeros(2000, "i4"), blobs.ALONE)]
+    assert abs(found[0]) < 0.1 < 0.4 < found[1] < 0.8 < 1.5 < found[2]
