@@ -38,7 +38,8 @@ def _draw_landscape(scene: Scene, colors: NDArray, ax: Axes) -> None:
     plane, view = scene.plane, scene.view
     if plane.n_dims == 1:
         rows = slice(None, None, 1 + len(colors) // _MAX_DOTS)
-        ax.scatter(*plane.points[rows].T, s=12, c=palette.colors(colors[rows]).tolist())
+        x, y = plane.points[rows].T
+        ax.scatter(x, y, s=12, c=palette.colors(colors[rows]).tolist())
     else:
         window = [(view.left, view.bottom), (view.right, view.top)]
         plane.flatten(scene.field).plot(
