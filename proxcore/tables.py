@@ -116,8 +116,8 @@ def _pandas_cells(column: Any) -> NDArray[Any]:
     if kind in "iuf":
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
     if kind in "mMc":
-        # Unlike to_numpy, this gives times with a zone as times and not as objects.
-        return np.asarray(column.values)
+        # Times with a zone would otherwise come out as objects.
+        return column.to_numpy(dtype="datetime64[s]" if kind == "M" else None)
     return column.to_numpy(dtype=object, na_value=np.nan)
 
 

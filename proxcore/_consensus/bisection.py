@@ -40,6 +40,11 @@ class Bisection:
         return self.blobs.assign(self.mixture, self.rows, np.zeros(len(self.rows), np.int32))[0]
 
     @cached_property
+    def lighter(self) -> float:
+        """The mass of the lighter side."""
+        return np.bincount(self.sides, self.blobs.masses[self.rows], 2).min()
+
+    @cached_property
     def misfit(self) -> float:
         """The worse half's."""
         return max(self.blobs.misfits(self.sample, len(self.rows), self.halves, _PAIR).max(), 0)

@@ -14,6 +14,8 @@ from proxcore._kernels import mixture as kernel
 _TRUSTED = 0.3
 # How much a density that is flat, where its well is peaked, adds to a misfit.
 _FLATNESS = 0.38
+# The most misfit that uneven errors excuse.
+_UNEVEN_ERRORS = 0.6
 
 _MOST_DIMS = 32
 _MOST_RIVALS = 8
@@ -43,7 +45,8 @@ class Blobs:
         axes = principal_axes(sites.points[sample]) / np.sqrt(spread)
         self.points = (sites.points - np.median(sites.points[sample], axis=0)) @ axes
 
-        self.errors, self.weights = None, self.masses
+        self.errors, self.weights, self.local_weights = None, self.masses, network.local_masses
+        self.allowance = 0.0
         if (errors := sites.errors) is not None:
             self.errors = axes.T @ (
                 errors[:, :, None] * axes if errors.ndim == 2 else errors @ axes
@@ -52,6 +55,10 @@ class Blobs:
             blurs = network.spreads - near.spreads
             self.weights = self.masses / (np.quantile(blurs, 0.25) + spread + blurs)
             self.weights *= self.masses.sum() / self.weights.sum()
+            # Uneven errors give even a bell tails that no one well has.
+            ratios = self.weights / self.masses
+            self.allowance = _UNEVEN_ERRORS * ratios.var() / np.mean(ratios**2)
+            self.local_weights = link_kernel.smoothed(near.rows, self.weights)
 
         self.spacings = network.regularity * np.sqrt(near.squared[:, 0] / spread)
 
@@ -113,8 +120,11 @@ class Blobs:
 
         It is near 0 for a bell, 0.6 for an evenly filled disc, and more for bent shapes.
         """
-        points, masses = self.points.take(sample, 0), self.masses[sample]
-        local = self.network.local_masses[sample]
+        return self._raw_misfits(sample, n_rows, labels, rivals) - self.allowance
+
+    def _raw_misfits(self, sample: Rows, n_rows: int, labels: Labels, rivals: Labels) -> Floats:
+        points, masses = self.points.take(sample, 0), self.weights[sample]
+        local = self.local_weights[sample]
         if points.shape[1] <= 2:
             squared = self.network.near.squared[sample, :_NEIGHBOUR] / self.spread
             return _misfits(points, masses, squared, local * len(sample) / n_rows, labels, rivals)
@@ -203,10 +213,10 @@ def _misfits(
     measured = digamma + np.log(local / (volumes + 1e-100))
     fitted = fit(points, masses, labels, rivals, 4).assign(points, labels, None)[1]
     excess = np.clip(measured - fitted, -3, 3)
-    counts = np.bincount(labels, minlength=len(rivals)) + 1e-9
+    counts = np.bincount(labels, masses, len(rivals)) + 1e-100
 
     def mean(values: Floats) -> Floats:
-        return np.bincount(labels, values, len(rivals)) / counts
+        return np.bincount(labels, masses * values, len(rivals)) / counts
 
     fitted -= mean(fitted)[labels]
     flatness = -mean(excess * fitted) / (mean(fitted**2) + 1e-9)

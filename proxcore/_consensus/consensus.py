@@ -124,8 +124,8 @@ class Consensus:
     def outlier_scores(self) -> Floats:
         if not self.hierarchy:
             return np.zeros(len(self.sites.of_row))
-        found = scores.outlier_scores(self.hierarchy.network, self.hierarchy.top.labels)
-        return found[self.sites.of_row]
+        task = partial(scores.outlier_scores, self.hierarchy.blobs, self.hierarchy.top.labels)
+        return _parallel.run([task], 1, "Scoring outliers")[0][self.sites.of_row]
 
     def _rows_along(self, order: Indices) -> tuple[Indices, Indices]:
         """The rows in an order of their sites, and where each site's rows start, and the end."""

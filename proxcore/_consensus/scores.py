@@ -3,11 +3,13 @@
 import numpy as np
 
 from proxcore._consensus.blobs import Blobs
-from proxcore._consensus.links import Floats, Labels, Network, members
+from proxcore._consensus.links import Floats, Labels, members
 from proxcore._kernels import links as kernel
 
 # Finer cuts have too few points a cluster, and too many clusters, to fit wells to.
 _MOST_WELLS = 256
+# A cluster of this mass is no stray clump, however large the others are.
+_SIZABLE = 50
 
 
 def probabilities(blobs: Blobs, labels: Labels) -> Floats:
@@ -24,10 +26,15 @@ def probabilities(blobs: Blobs, labels: Labels) -> Floats:
     return np.minimum(linked, blobs.shares(labels))
 
 
-def outlier_scores(network: Network, labels: Labels) -> Floats:
-    """1 less the ratio of neighbourhood radii: in the core of the site's cluster, to its own."""
-    radii = network.radii
+def outlier_scores(blobs: Blobs, labels: Labels) -> Floats:
+    """1 less the product of three ratios that each reach 1 in the core of a real cluster.
+
+    They fall where the site is sparser than its cluster's core, where that cluster is a stray
+    clump, and, a little, where the site lies between clusters.
+    """
+    radii = blobs.network.radii
     cores = np.array([np.quantile(radii[rows], 0.1) for rows in members(labels)])
-    # A stretch of noise may be a cluster itself, so the core of the whole data counts as well.
-    core = np.minimum(cores, (cores + np.quantile(radii, 0.1)) / 2)
-    return -np.expm1(np.minimum(core[labels] - radii, 0))
+    dense = np.exp(np.minimum(cores[labels] - radii, 0))
+    masses = np.bincount(labels, blobs.masses)[labels]
+    sizable = np.minimum(masses / min(np.median(masses), _SIZABLE), 1)
+    return 1 - dense * sizable * np.sqrt(np.maximum(probabilities(blobs, labels), 0.5))

@@ -129,7 +129,7 @@ class Splitter:
             if rank is None:
                 break
             wells = self._wells(rows, rank)
-            if wells and _fits(wells) and self._sizable(wells):
+            if wells and _fits(wells) and wells.lighter >= self.least:
                 sides = wells.sides
             else:
                 sides = self._valley_sides(rank, rows)
@@ -151,7 +151,7 @@ class Splitter:
         return top._replace(labels=self.blobs.refined(top.labels, self.least))
 
     def _proven(self, top: Top) -> tuple[Top, float]:
-        """Make the splits that wells support, best first. Also returns the next one's evidence."""
+        """Make the splits that wells support, largest first; also the next one's evidence."""
         growth = _Growth(top)
         sizes = [-len(rows) for rows in growth.clusters]
         untried = np.argsort(sizes, kind="stable")[:_MOST_TRIALS].tolist()
@@ -159,17 +159,19 @@ class Splitter:
         for _ in range(_MOST_TRIALS):
             tasks = [partial(self._test, growth.clusters[label]) for label in untried]
             waiting.update(zip(untried, _parallel.run(tasks, self.n_jobs), strict=True))
-            parent = max(waiting, key=lambda label: waiting[label][0])
-            evidence, wells = waiting[parent]
-            if not wells or evidence <= 0:
+            passed = {
+                label: wells for label, (found, wells) in waiting.items() if wells and found > 0
+            }
+            if not passed:
                 break
-            untried = growth.split(parent, wells.sides, evidence)
-        return growth.top(), evidence
+            parent = max(passed, key=lambda label: passed[label].lighter)
+            untried = growth.split(parent, passed[parent].sides, waiting[parent][0])
+        return growth.top(), max(found for found, _ in waiting.values())
 
     def _test(self, rows: Rows) -> tuple[float, Bisection | None]:
         wells = self._wells(rows, self._valley_split(rows)[0])
         evidence = self._evidence(wells, look_ahead=True) if wells else _NO_EVIDENCE
-        if wells and evidence > 0 and not self._sizable(wells):
+        if wells and evidence > 0 and wells.lighter < self.least:
             return _NO_EVIDENCE, None
         return evidence, wells
 
@@ -222,9 +224,6 @@ class Splitter:
             if enough and gain > _GAIN and _fits(wells):
                 evidence = max(evidence, 10 * (gain - _CHARGE * charge - 0.05))
         return float(evidence)
-
-    def _sizable(self, wells: Bisection) -> bool:
-        return np.bincount(wells.sides, self.blobs.masses[wells.rows], 2).min() >= self.least
 
 
 def _fits(wells: Bisection) -> bool:

@@ -28,7 +28,7 @@ class Terms(NamedTuple):
     smallness: float = -4.6
     dimensions: float = 0.75
     thinness: float = -0.3
-    constant: float = -2.8
+    constant: float = -2.7
 
 
 class Ranking(NamedTuple):
@@ -50,11 +50,13 @@ _CLUMP, _CLUMP_SHARE = 12.0, 0.01
 # which the lighter side, and the number of sites, exceed these sizes.
 _SIDE_DISCOUNT, _LARGE_SIDE = 0.45, 300.0
 _DATA_DISCOUNT, _LARGE_DATA = 0.1, 3000
+# On a line, one chance gap cuts every link.
+_LINE_DISCOUNT = 3.5
 # Evenly spaced points leave no gaps by chance.
 _LATTICE_CREDIT = 1.9
 # The scale of the doubt about where the bar for evidence lies.
 _DOUBT = 1.1
-# Large counts share their chance with many near-equal neighbours, which this power offsets.
+# The odds of a count are multiplied by this power of it.
 _COUNT_POWER = 0.25
 # What stands in for the delay when there are no curves.
 _USUAL_DELAY = 3.5
@@ -87,6 +89,7 @@ def grow(network: Network, forest: Forest, steps: NDArray[np.int32], least: floa
         )
         evidence -= _SIDE_DISCOUNT * np.log(np.maximum(lighter / _LARGE_SIDE, 1))
         evidence -= _DATA_DISCOUNT * np.log(max(len(steps) / _LARGE_DATA, 1))
+        evidence -= _LINE_DISCOUNT * (network.sites.points.shape[1] == 1)
         evidence += _LATTICE_CREDIT * network.regularity
         # If most pieces may be clusters, some clusters may be sharing a piece.
         if np.count_nonzero(evidence > -1) < 0.6 * n_cuts:
@@ -101,7 +104,10 @@ def support(evidence: Floats) -> Floats:
     passes = np.concatenate([[1], (1 + np.tanh(evidence / (2 * _DOUBT))) / 2, [0]])
     # A split cannot be surer than those that come before it.
     chances = np.abs(np.diff(isotonic_regression(passes, increasing=False).x))
-    return chances * np.arange(1, len(passes)) ** _COUNT_POWER
+    counts = np.arange(1, len(passes))
+    # Counts within a tenth of each other say much the same, so the best of them speaks for all.
+    alike = chances * (np.abs(counts - counts[:, None]) <= counts[:, None] // 10)
+    return chances * alike.sum(axis=1) / (alike.max(axis=1) + 1e-300) * counts**_COUNT_POWER
 
 
 def _summaries(network: Network, pieces: Pieces) -> Floats:

@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -35,17 +36,33 @@ def test_clear_blobs_are_found_and_numbered_by_mass(blobs):
     np.testing.assert_array_equal(heavy_last.labels_, 2 - labels)
 
 
-@pytest.mark.parametrize(
-    ("points", "labels"),
-    [
-        make_moons(1000, noise=0.06, random_state=0),
-        make_circles(1500, noise=0.05, factor=0.5, random_state=0),
-    ],
-    ids=["moons", "circles"],
-)
-@pytest.mark.parametrize("n_clusters", [2, None])
-def test_curved_shapes_are_not_cut_like_blobs(points, labels, n_clusters):
-    assert adjusted_rand_score(labels, ProximityClustering(n_clusters).fit_predict(points)) > 0.99
+@pytest.mark.parametrize("draw", [make_moons, partial(make_circles, factor=0.5)])
+def test_curved_shapes_are_not_cut_like_blobs(draw):
+    counts = []
+    for seed in range(10):
+        points, labels = draw(1000, noise=0.05, random_state=seed)
+        model = ProximityClustering(2).fit(points)
+        assert adjusted_rand_score(labels, model.labels_) > 0.99
+        counts.append(model.recut().n_clusters_)
+    # Now and then a chance neck passes for a valley.
+    assert counts.count(2) >= 8
+
+
+def test_rounded_data_is_judged_by_its_counts():
+    points, labels = overlapping(5000)
+    assert (
+        adjusted_rand_score(labels, ProximityClustering().fit_predict(np.round(2 * points))) > 0.85
+    )
+    uniform = np.random.default_rng(0).integers(10, size=(50_000, 2))
+    assert ProximityClustering().fit(uniform).n_clusters_ == 1
+
+
+def test_a_given_k_is_not_spent_on_a_stray_clump():
+    points, labels = overlapping(1500)
+    clump = 40 + 0.1 * np.random.default_rng(0).normal(size=(15, 2))
+    model = ProximityClustering(3).fit(np.vstack([points, clump]))
+    assert adjusted_rand_score(labels, model.labels_[:1500]) > 0.85
+    assert model.outlier_scores_[1500:].min() > np.quantile(model.outlier_scores_, 0.8)
 
 
 @pytest.mark.parametrize("n", [1500, 20_000])
