@@ -57,7 +57,7 @@ def main() -> None:
     if options.folder and not suite:
         parser.error(f"{options.folder} holds no NAME.data.gz files with labels")
     os.environ["PROXCORE_PROGRESS"] = "0"
-    warnings.simplefilter("ignore", FutureWarning)
+    warnings.filterwarnings("ignore", module="lumbermark|genieclust|hdbscan|sklearn")
     packages = ("scikit-learn", "lumbermark", "genieclust", "hdbscan", "fast_hdbscan")
     print(platform.platform(), *(f"{name} {version(name)}" for name in packages), sep=", ")
     print(f"Adjusted Rand index. Not given k: {OURS_AUTO},", *(n for n in PEERS if not PEERS[n][1]))

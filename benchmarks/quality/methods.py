@@ -49,7 +49,8 @@ def shuffled(data: Labelled, seed: int) -> Labelled:
     """The rows in random order, since files are sorted by class, less constant columns."""
     points, labellings = data
     order = np.random.default_rng(seed).permutation(len(points))
-    return points[order][:, np.ptp(points, axis=0) > 0], [labels[order] for labels in labellings]
+    varying = points.compress(np.ptp(points, axis=0) > 0, axis=1)
+    return varying.take(order, axis=0), [labels[order] for labels in labellings]
 
 
 def score(labellings: list[NDArray[np.intp]], cluster: Callable[[int], NDArray[Any]]) -> float:
@@ -71,6 +72,8 @@ def score_ours(data: Labelled, seed: int, **params: Any) -> dict[str, float]:
 
 def score_peers(data: Labelled) -> dict[str, float]:
     points, labellings = shuffled(data, 0)
+    # Lumbermark refuses a single column; a column of zeros changes no distance.
+    points = np.pad(points, ((0, 0), (0, int(points.shape[1] == 1))))
 
     def score_one(make: Callable[[int], Any], takes_k: bool) -> float:
         found = None if takes_k else make(0).fit_predict(points)

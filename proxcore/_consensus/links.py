@@ -80,6 +80,7 @@ def connect(sites: Sites, near: _shapes.Neighbourhoods, n_jobs: int | None) -> N
     tasks = [partial(pulls, *span) for span in _parallel.ranges(n, _TASK_SIZE)]
     ends, squared, strengths = map(np.concatenate, zip(*_parallel.run(tasks, n_jobs), strict=True))
 
+    _parallel.checkpoint()
     k = near.rows.shape[1]
     last = np.maximum(near.squared[:, -1], near.spreads * d)
     fills = np.maximum(near.spreads * d * k / last - 1, 0) / max(k - 1, 1)
@@ -94,6 +95,7 @@ def connect(sites: Sites, near: _shapes.Neighbourhoods, n_jobs: int | None) -> N
     # Partly evens out the weights, so that sparse clusters are not all lighter than noise.
     weights = kernel.scaled(ends, weights, kernel.degrees(ends, weights, n) ** -0.25, False)
     np.maximum(weights, _LIGHTEST, out=weights)
+    _parallel.checkpoint()
     return Network(
         sites,
         near,

@@ -55,12 +55,14 @@ class Forest:
             np.vstack([merges.ends, extra.ends]), np.append(merges.flows, extra.weights)
         )
         self.lighter = merge_kernel.lighter_sides(self.merges.ends, masses)
+        # However heavy they are, one or two sites have no inside to compare a border with.
+        self.roomy = merge_kernel.lighter_sides(self.merges.ends, np.ones(self.n_sites)) >= 3
 
     def cut(self, n_cuts: int, least: float) -> Pieces:
         """Undo the last `n_cuts` merges whose sides both have the `least` mass."""
         ends, flows = self.merges
         kept = np.ones(len(ends), bool)
-        kept[np.flatnonzero(self.lighter >= least)[-n_cuts:]] = False
+        kept[np.flatnonzero(self.roomy & (self.lighter >= least))[-n_cuts:]] = False
         inner, lighter = ends.compress(kept, 0), self.lighter[kept]
         of_site = merge_kernel.join(inner, self.n_sites)[0]
         # Large merges say most about how wide a piece is.

@@ -52,8 +52,8 @@ _SIDE_DISCOUNT, _LARGE_SIDE = 0.45, 300.0
 _DATA_DISCOUNT, _LARGE_DATA = 0.1, 3000
 # On a line, one chance gap cuts every link.
 _LINE_DISCOUNT = 3.5
-# Evenly spaced points leave no gaps by chance.
-_LATTICE_CREDIT = 1.9
+# Evenly spaced points leave no gaps by chance. Fewer sites than this are mostly edge.
+_LATTICE_CREDIT, _FULL_LATTICE = 1.9, 150
 # The scale of the doubt about where the bar for evidence lies.
 _DOUBT = 1.1
 # The odds of a count are multiplied by this power of it.
@@ -90,7 +90,7 @@ def grow(network: Network, forest: Forest, steps: NDArray[np.int32], least: floa
         evidence -= _SIDE_DISCOUNT * np.log(np.maximum(lighter / _LARGE_SIDE, 1))
         evidence -= _DATA_DISCOUNT * np.log(max(len(steps) / _LARGE_DATA, 1))
         evidence -= _LINE_DISCOUNT * (network.sites.points.shape[1] == 1)
-        evidence += _LATTICE_CREDIT * network.regularity
+        evidence += _LATTICE_CREDIT * network.regularity * min(len(steps) / _FULL_LATTICE, 1)
         # If most pieces may be clusters, some clusters may be sharing a piece.
         if np.count_nonzero(evidence > -1) < 0.6 * n_cuts:
             break
