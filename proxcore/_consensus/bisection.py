@@ -12,6 +12,9 @@ from proxcore._kernels.mixture import Mixture
 
 # Without shrinking the shapes, many dimensions offer a direction that parts anything.
 _SHRINKAGE = 0.25
+# Even so, with few points a dimension that direction is fitted to chance: a dip loses this
+# many standard errors times √(d / n).
+_LUCK = 1.5
 # A histogram's blur, in lattice spacings.
 _BLUR = 0.45
 
@@ -63,7 +66,8 @@ class Bisection:
 
     def dip(self, handicap: float = 1.0) -> float:
         """The dip between the wells, along the direction that parts them best."""
-        return dip(*self._histogram, handicap)
+        luck = _LUCK * (self.blobs.points.shape[1] / len(self.sample)) ** 0.5
+        return dip(*self._histogram, handicap) - luck
 
     @cached_property
     def _histogram(self) -> tuple[Floats, float, float]:

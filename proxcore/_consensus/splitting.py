@@ -14,7 +14,7 @@ from proxcore._consensus.links import Floats, Labels, Rows, members
 from proxcore._kernels import merge as kernel
 
 # Two wells are two clusters if the dip between them is this many standard errors deep.
-_DIP = 3.6
+_DIP = 3.5
 # The projection of a bent shape dips too. So a misfit makes the hollow count as this much
 # fuller, and past a limit no dip counts.
 _HANDICAP, _MOST_MISFIT = 1.2, 0.75
