@@ -44,7 +44,7 @@ def merge_copies(wells: Wells) -> tuple[Wells, Piles | None]:
     next_rows = np.full(n, -1, dtype=np.int32)
     next_rows[order[:-1][is_copy[1:]]] = order[is_copy]
     first_rows = order[~is_copy]
-    masses = np.bincount(of_row, wells.masses)
+    masses = np.bincount(of_row, wells.masses).astype(np.float64)
     shares = wells.masses / np.where(masses > 0, masses, 1)[of_row]
     merged = Wells(wells.positions[first_rows], wells.variances[first_rows], masses)
     return merged, Piles(of_row, next_rows, shares, first_rows, np.ones(len(masses)))

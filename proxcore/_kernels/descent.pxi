@@ -108,7 +108,7 @@ cdef Py_ssize_t descend(
     cdef double longest = 4e-3 if real is float else 1e-3       # of a stretched step
     cdef double caution = 2.5 if real is float else 100
     cdef Py_ssize_t d = n_dims(s, _dims), axis, n_steps
-    cdef double width, length, along, shrinkage, share, share_held, to
+    cdef double width, length, along, shrinkage, share, share_held, drop, to
     cdef double last_length = 0, stretch = 1, belief = 1, margin = INFINITY
     cdef bint moved
     cdef Closest closest
@@ -128,7 +128,11 @@ cdef Py_ssize_t descend(
             n_steps > 1 and shrinkage < 0.5
             and along > 0 and along * along > 0.998 * length * last_length
         ):
-            stretch = min(2 * stretch, sqrt(longest * width / length))
+            # The step's squared length in widths along its own direction is -step · ∇V / depth.
+            drop = 0
+            for axis in range(d):
+                drop -= s.axes[axis].step * s.axes[axis].gradient
+            stretch = min(4 * stretch, sqrt(longest * s.depth / drop))
             stretch = max(1.0, stretch if stretch * shrinkage < 1 else 1 / shrinkage)
         else:
             stretch = 1
