@@ -60,7 +60,7 @@ class Hierarchy:
             ]
         )
         order, splits = kernel.line_up(ends)
-        tested = np.maximum.accumulate(-np.concatenate([top.evidence, tree.evidence]))
+        tested = np.maximum.accumulate(-np.arcsinh(np.concatenate([top.evidence, tree.evidence])))
         ranks = np.arange(len(tested), len(ends)) + 1
         untested = tested.max(initial=0) + np.log((ranks + 1) / (len(tested) + 1))
         most_clusters = 1 + len(tested) + np.count_nonzero(tiers)
