@@ -91,6 +91,12 @@ class Blobs:
             moved = np.where(drained[labels], labels, moved)
         return moved
 
+    def cluster_misfits(self, labels: Labels) -> Floats:
+        """The misfit of each of two or more clusters, as they are labelled."""
+        rivals = self._rivals(labels)
+        sample = self.sample(np.arange(len(labels)), _sample_size(rivals))
+        return self.misfits(sample, len(labels), labels[sample], rivals)
+
     def shares(self, labels: Labels) -> Floats:
         """How much of the wells' density at each site is its own cluster's; 1 where they misfit."""
         shares = np.ones(len(labels))
@@ -98,7 +104,7 @@ class Blobs:
         rows, sample = self._contested(labels, rivals)
         if len(rows):
             # A rough well is still a fair guide to doubt, as it moves no point.
-            misfits = self.misfits(sample, len(rows), labels[sample], rivals)
+            misfits = self.cluster_misfits(labels)
             mixture = self._fit(sample, labels, _among(rivals, misfits < 2 * _TRUSTED), 3)
             shares[rows] = self.assign(mixture, rows, labels[rows])[1]
         return shares
@@ -147,7 +153,7 @@ class Blobs:
     def _contested(self, labels: Labels, rivals: Labels) -> tuple[Rows, Rows]:
         """The sites whose cluster has a rival, and a sample of them."""
         rows = np.flatnonzero((rivals[:, 1] >= 0)[labels])
-        return rows, self.sample(rows, max(4096, 128 * len(rivals))) if len(rows) else rows
+        return rows, self.sample(rows, _sample_size(rivals)) if len(rows) else rows
 
     def _fit(self, sample: Rows, labels: Labels, rivals: Labels, steps: int) -> kernel.Mixture:
         points, weights = self.points.take(sample, 0), self.weights[sample]
@@ -221,6 +227,10 @@ def _misfits(
     fitted -= mean(fitted)[labels]
     flatness = -mean(excess * fitted) / (mean(fitted**2) + 1e-9)
     return mean(excess) + _FLATNESS * np.clip(flatness, -0.5, 1)
+
+
+def _sample_size(rivals: Labels) -> int:
+    return max(4096, 128 * len(rivals))
 
 
 def _among(rivals: Labels, trusted: NDArray[np.bool_]) -> Labels:

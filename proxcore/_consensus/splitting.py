@@ -26,6 +26,8 @@ _FIT, _FIT_PER_GAIN = 0.27, 0.27
 # With no dip, wells that fit must gain this much a point, and this share of BIC's charge, in a
 # cluster with this share of the sites: skewed classes could otherwise be halved for ever.
 _GAIN, _CHARGE, _LARGE = 0.34, 0.73, 0.5
+# Where some evidence is clear, that between shapes loses this much; a bell's misfit loses none.
+_CLEAR, _SHAPE_DISCOUNT, _BELL = 5.0, 3.0, 0.35
 # Among splits that lack evidence, the weight of the log of the smaller side.
 _BALANCE = 0.5
 
@@ -102,7 +104,7 @@ class Splitter:
 
     def supported(self) -> tuple[Top, Floats]:
         """The splits that the data supports, and the support for each number of clusters."""
-        support = valleys.support(self.tree.evidence)
+        support = valleys.support(self._doubted())
         count = int(np.argmax(support))
         top = self._refined(self._valley_top(count))
         for _ in range(_ROUNDS):
@@ -136,6 +138,27 @@ class Splitter:
             for label in growth.split(parent, sides, min(self.tree.evidence[rank], 0)):
                 waiting[label] = self._valley_split(growth.clusters[label])
         return growth.top()
+
+    def _doubted(self) -> Floats:
+        """The valleys' evidence, lowered between shapes that are no blobs if there are clear gaps.
+
+        A shallow valley between two bells is seldom chance, but across a band or a curve it
+        often is.
+        """
+        evidence = self.tree.evidence
+        count = int(np.argmax(valleys.support(evidence)))
+        if not count or not evidence[:count].min() < _CLEAR < evidence[:count].max():
+            return evidence
+        labels = self._valley_top(count).labels
+        misfits = self.blobs.cluster_misfits(labels)[labels]
+        unlike = np.clip((misfits - _BELL) / (_MOST_MISFIT - _BELL), 0, 1)
+        shares = self._sides(self.places, unlike) / self._sides(self.places, None)
+        return evidence - _SHAPE_DISCOUNT * shares.mean(axis=1)
+
+    def _sides(self, places: Labels, values: Floats | None) -> Floats:
+        """For each split of the valley tree, the sums (S, 2) of the values on its two sides."""
+        sums = np.bincount(places, values, len(self.runs) + 1)
+        return np.diff(np.append(0.0, np.cumsum(sums))[self.runs])
 
     def _valley_top(self, count: int) -> Top:
         labels = np.zeros(len(self.runs) + 1, np.int32)
@@ -177,8 +200,7 @@ class Splitter:
 
     def _valley_split(self, rows: Rows) -> tuple[int | None, float]:
         """The rank and priority of the valley tree's first split that lies mainly in these rows."""
-        masses = np.bincount(self.places[rows], self.blobs.masses[rows], len(self.runs) + 1)
-        lighter = np.diff(np.append(0, np.cumsum(masses))[self.runs]).min(axis=1)
+        lighter = self._sides(self.places[rows], self.blobs.masses[rows]).min(axis=1)
         inside = np.flatnonzero(lighter >= np.maximum(0.4 * self.tree.lighter, self.least))
         if not len(inside):
             return None, -np.inf
