@@ -118,7 +118,10 @@ def _symmetric_definite(name: str, matrices: Floats) -> Floats:
     _checks.every_row(name, abs(correlations) < 2, "positive definite")
     _checks.every_row(name, abs(correlations - correlations.transpose(0, 2, 1)) < 1e-6, "symmetric")
     matrices = (matrices + matrices.transpose(0, 2, 1)) / 2
-    least = np.linalg.eigvalsh(correlations + correlations.transpose(0, 2, 1))[:, 0] / 2
+    if matrices.shape[1] == 2:  # many times quicker than LAPACK, for the usual case
+        least = 1 - abs(correlations[:, 0, 1] + correlations[:, 1, 0]) / 2
+    else:
+        least = np.linalg.eigvalsh(correlations + correlations.transpose(0, 2, 1))[:, 0] / 2
     requirement = "positive definite" if name == "shapes" else "less extreme in ratio to be turned"
     _checks.every_row(name, least > _SINGULAR, requirement)
     return matrices
@@ -129,9 +132,12 @@ def principal_axes(wells: Wells) -> tuple[Floats, Floats]:
     n, d = wells.positions.shape
     if wells.variances.ndim < 3:
         return np.sqrt(wells.diagonals()), np.zeros(n)
-    spreads, directions = np.linalg.eigh(wells.variances)
-    angles = np.arctan2(*directions[:, ::-1, -1].T) % np.pi if d == 2 else np.zeros(n)
-    return np.sqrt(spreads[:, ::-1]), angles
+    if d != 2:
+        return np.sqrt(np.linalg.eigvalsh(wells.variances)[:, ::-1]), np.zeros(n)
+    (xx, xy), (_, yy) = wells.variances.transpose(1, 2, 0)
+    longest = (xx + yy) / 2 + np.hypot((xx - yy) / 2, xy)
+    shortest = xx / longest * yy - xy / longest * xy
+    return np.sqrt(np.column_stack([longest, shortest])), np.arctan2(2 * xy, xx - yy) / 2 % np.pi
 
 
 def project(wells: Wells, matrix: Floats, origin: Floats) -> Wells:

@@ -5,7 +5,7 @@ from itertools import permutations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from proxcore import _checks, tables
 from proxcore.dendrogram import Dendrogram
@@ -50,19 +50,28 @@ def paper_field(table: Any, *, names: Iterable[Any] | None = None) -> Field:
     )
 
 
+def _codes(values: ArrayLike) -> NDArray[np.intp]:
+    """Equal numbers for equal values, of any type; gaps are one more value."""
+    import pandas as pd
+
+    array = np.asarray(values)
+    if array.ndim != 1 or not array.size:
+        raise ValueError(f"labels and classes must each hold one value a point, not {array.shape}")
+    return pd.factorize(array, use_na_sentinel=False)[0]
+
+
 def majority_accuracy(labels: ArrayLike, classes: ArrayLike) -> float:
     """The share of points whose class is the most common one in their cluster."""
-    from sklearn.metrics.cluster import contingency_matrix
-
-    clusters, known = np.asarray(labels), np.asarray(classes)
-    if clusters.ndim != 1 or not clusters.size or known.shape != clusters.shape:
+    clusters, known = _codes(labels), _codes(classes)
+    if len(known) != len(clusters):
         raise ValueError(
             f"labels and classes must each hold one value a point, "
-            f"but have the shapes {clusters.shape} and {known.shape}"
+            f"but hold {len(clusters)} and {len(known)}"
         )
-    # As text, since a column with gaps mixes types that do not sort.
-    counts = contingency_matrix(clusters, known.astype(str), sparse=True)
-    return float(counts.max(axis=1).sum() / len(clusters))
+    pairs, counts = np.unique(clusters * len(known) + known, return_counts=True)
+    most = np.zeros(clusters.max() + 1, dtype=np.intp)
+    np.maximum.at(most, pairs // len(known), counts)
+    return float(most.sum() / len(clusters))
 
 
 def accuracy_by_depth(
@@ -70,7 +79,8 @@ def accuracy_by_depth(
 ) -> dict[int, float]:
     """The majority accuracy of the tree's cut at each depth."""
     _checks.instance("tree", tree, Dendrogram)
-    return {depth: majority_accuracy(tree.labels(depth=depth), classes) for depth in depths}
+    known = _codes(classes)
+    return {depth: majority_accuracy(tree.labels(depth=depth), known) for depth in depths}
 
 
 def all_assignments(

@@ -58,6 +58,13 @@ def test_angles_turn_counter_clockwise():
     np.testing.assert_allclose([*field.scales[0], field.angles[0]], [3, 1, np.pi / 4])
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_scales_and_angles_give_the_shapes_again(form):
+    field = random_field(2, form)
+    again = Field(field.positions, scales=field.scales, angles=field.angles)
+    np.testing.assert_allclose(again.shapes, field.shapes, atol=1e-12)
+
+
 def test_one_place_gives_one_value_and_no_active_point_gives_no_pull():
     field, none = random_field(2), np.zeros(50, dtype=bool)
     assert np.ndim(field.potential([0, 0])) == 0
