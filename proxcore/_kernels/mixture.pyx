@@ -264,6 +264,9 @@ cdef class Mixture:
                     else:
                         square = whitened_square(&points[i, 0], &self.means[well, 0], whitening, d)
                     value = change * self.density(square, well, &pull, d)
+                    # Errors that differ by many orders of magnitude can overflow the whitening.
+                    if not value < INFINITY:
+                        value = 0
                     if at == 0:
                         value = own[i] = value + 1e-300
                     totals[i] += value

@@ -202,6 +202,13 @@ def test_odd_tables_give_finite_consistent_results(seed):
     assert model.n_clusters_ == np.argmax(model.support_) + 1
 
 
+def test_wildly_uneven_errors_in_many_columns_stay_finite():
+    rng = np.random.default_rng(0)
+    points = rng.integers(9, size=(500, 40))
+    weights, errors = 10.0 ** rng.uniform(-20, 20, 500), 10.0 ** rng.uniform(-12, 12, (500, 40))
+    assert results(fit(points, 4, sample_weight=weights, errors=errors))[:, 2].max() <= 1
+
+
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("shape", [(20_000, 2), (1500, 70)])
 def test_threads_and_forks_give_equal_results(shape):
