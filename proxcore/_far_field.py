@@ -107,4 +107,5 @@ def _mismatch(mean_shapes: Floats, elongation: Floats, d: int) -> Floats:
     alignment = np.sqrt(d * diagonal.var(axis=0) + 2 * (rest * rest).sum(axis=0))
     # Not pow or exp, whose last digit depends on the processor.
     growth = (d + 1) / 2 * alignment
-    return np.minimum(0.3 * growth * (1 + growth + growth * growth) + (d + 1) / 16 * elongation, 1e3)
+    aligned = 0.3 * growth * (1 + growth + growth * growth)
+    return np.minimum(aligned + (d + 1) / 16 * elongation, 1e3)

@@ -18,6 +18,8 @@ Rows = NDArray[np.intp]
 _TASK_SIZE = 16384
 # No link may be so light that its logarithm is infinite.
 _LIGHTEST = 1e-200
+# Errors in more dimensions than this make a well no shallower, or it would count for nothing.
+_MOST_BLURRED_DIMS = 6
 
 
 class Links(NamedTuple):
@@ -94,6 +96,12 @@ def connect(sites: Sites, near: _shapes.Neighbourhoods, n_jobs: int | None) -> N
     weights = kernel.scaled(ends, weights, np.exp(-radii), True)
     # Partly evens out the weights, so that sparse clusters are not all lighter than noise.
     weights = kernel.scaled(ends, weights, kernel.degrees(ends, weights, n) ** -0.25, False)
+    if sites.errors is not None:
+        # A well that errors widen is shallower, or uncertain points would bridge the clusters.
+        blurs = spreads - near.spreads
+        usual = np.quantile(blurs, 0.25) + np.median(near.spreads)
+        depths = (usual / (usual + blurs)) ** (min(d, _MOST_BLURRED_DIMS) / 2)
+        weights = kernel.scaled(ends, weights, depths, False)
     np.maximum(weights, _LIGHTEST, out=weights)
     _parallel.checkpoint()
     return Network(

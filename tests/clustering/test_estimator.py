@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.cluster import hierarchy
-from sklearn.datasets import load_digits, load_iris, make_circles, make_moons
+from sklearn.datasets import load_digits, load_iris, make_blobs, make_circles, make_moons
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -266,3 +266,16 @@ def test_results_need_a_fit():
     assert not hasattr(ProximityClustering(), "dendrogram_")
     with pytest.raises(NotFittedError):
         ProximityClustering().recut(2)
+
+
+def test_errors_keep_badly_measured_rows_from_bridging_clusters():
+    gains = []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        X, classes = make_blobs(200, n_features=12, centers=3, cluster_std=4, random_state=seed)
+        errors = np.where(rng.random((200, 1)) < 1 / 3, 14.0, 0.3)
+        X += rng.normal(scale=errors, size=X.shape)
+        model = ProximityClustering(3)
+        found = model.fit_predict(X, errors=errors), model.fit_predict(X)
+        gains.append(np.subtract(*(adjusted_rand_score(classes, labels) for labels in found)))
+    assert np.mean(gains) > 0.05
