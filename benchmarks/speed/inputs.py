@@ -39,4 +39,9 @@ def growing_gaps(n, d=2):
     return np.outer(np.cumsum(np.geomspace(1, 1000, n)), np.arange(1, d + 1))
 
 
-KINDS = (blobs, uniform, thin_curves, heavy_tails, many_copies, growing_gaps)
+def steep_gaps(n, d=2):
+    """The same with 22,000 times, where the test mass slides furthest."""
+    return np.outer(np.cumsum(np.exp(np.linspace(0, 10, n))), 1 / np.arange(1, d + 1))
+
+
+KINDS = (blobs, uniform, thin_curves, heavy_tails, many_copies, growing_gaps, steep_gaps)
