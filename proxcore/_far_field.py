@@ -47,7 +47,7 @@ def build_tree(
     weights = blocks[:, 2 * d + 1].ravel()[:n].astype(np.float64)
     counts, moments = np.ones(n), np.zeros((d, 1))
     elongation = np.sqrt(np.maximum(eccentricity - 1, 0))
-    shapes = np.einsum("bql->qb", blocks[:, 2 * d + 2 :].astype(np.float64))
+    shapes = np.einsum("bql->qb", blocks[:, 2 * d + 2 :], dtype=np.float64)
     # A few heavy wells among light ones are not spread evenly, as the kernel takes them to be.
     squares, sums = (np.add.reduceat(w, np.arange(0, n, LANES)) for w in (weights**2, weights))
     lumpiness = np.maximum(np.sqrt(LANES * squares) / np.where(sums > 0, sums, 1) - 1, 0)

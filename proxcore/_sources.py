@@ -15,6 +15,8 @@ from proxcore._wells import Floats, Wells
 
 # The most that the largest length may exceed the smallest, in float64 and in float32.
 _EXACT_RANGE, _FAST_RANGE = 1e100, 1e24
+# Within this range, float32 places round wells to 1e-4 of their width.
+_PLAIN_RANGE = 1e3
 _FAST_MASS_RANGE = 1e10
 # Mean variance times mean inverse variance, beyond which rᵀBr has no digits left in float32.
 _FAST_ECCENTRICITY = 1e4
@@ -29,6 +31,7 @@ class Sources:
     slots: NDArray[np.int32]
     tree: Tree | None
     piles: Piles | None
+    is_plain: bool
     origin: Floats
     unit: float
     log_constant: float  # ln of the density at a depth of 1
@@ -99,7 +102,8 @@ def pack(given: Wells, fast: bool) -> Sources:
     )
     if piles is not None:
         rows, slots = piles.first_rows[rows], slots[piles.of_row]
-    return Sources(blocks, rows, slots, tree, piles, origin, unit, log_constant)
+    is_plain = fast and not n_shape and largest < _PLAIN_RANGE * smallest
+    return Sources(blocks, rows, slots, tree, piles, is_plain, origin, unit, log_constant)
 
 
 def bounds(points: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 
 from proxcore._consensus.blobs import ALONE, MOST_STEPS, Blobs, fit
 from proxcore._consensus.links import Floats, Labels, Rows
-from proxcore._kernels.mixture import Mixture
+from proxcore._kernels.dispatch import mixture as kernel
 
 # Without shrinking the shapes, many dimensions offer a direction that parts anything.
 _SHRINKAGE = 0.25
@@ -32,7 +32,7 @@ class Bisection:
     """A pair of wells for some rows. `halves` are the wells of the rows in `sample`."""
 
     def __init__(
-        self, blobs: Blobs, rows: Rows, sample: Rows, mixture: Mixture, halves: Labels
+        self, blobs: Blobs, rows: Rows, sample: Rows, mixture: kernel.Mixture, halves: Labels
     ) -> None:
         self.blobs, self.rows, self.sample = blobs, rows, sample
         self.mixture, self.halves = mixture, halves
@@ -106,9 +106,10 @@ def bisect(blobs: Blobs, rows: Rows, guess: Callable[[Rows], Labels] | None) -> 
     starts = [(along > np.partition(along, len(along) // 2)[len(along) // 2]).astype(np.int32)]
     if guess:
         starts.insert(0, guess(sample))
-    best = None
+    # In many dimensions, wells go on gaining a little from chance alone.
+    best, tolerance = None, _TOLERANCE * max(1, points.shape[1] / 8) ** 2
     for start in starts:
-        mixture = fit(points, weights, start, _PAIR, MOST_STEPS, _TOLERANCE)
+        mixture = fit(points, weights, start, _PAIR, MOST_STEPS, tolerance)
         if not best or mixture.log_likelihood > best.mixture.log_likelihood + 1:
             halves = mixture.assign(points, start, None)[0]
             if np.bincount(halves, minlength=2).min() >= max(4, _LEAST_SHARE * len(sample)):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from proxcore import _neighbours, _parallel
 from proxcore._consensus.links import Floats, Labels, Network, Rows, members
 from proxcore._kernels import links as link_kernel
-from proxcore._kernels import mixture as kernel
+from proxcore._kernels.dispatch import mixture as kernel
 
 # Wells redraw a border only if both clusters' misfit is below this.
 _TRUSTED = 0.3

@@ -1,7 +1,8 @@
 """One fit: the stages in order, and their results mapped back from sites to rows."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,13 +56,16 @@ class Consensus:
         field = Field._from_wells(Wells(sites.points, self.variances, sites.masses, True))
         # Not from a window: one far outlier would take nearly all of its starts.
         firsts = np.random.default_rng(seed).choice(n, min(n_curves, n), replace=False)
+        # Each of these two keeps only one core busy for most of its time.
+        stages: list[Callable[[], Any]] = [lambda: connect(sites, near, n_jobs) if n > 1 else None]
+        stages += [partial(field._sources, "auto")] if n_curves else []
+        network = _parallel.run(stages, n_jobs, "Linking neighbours")[0]
         self.site_curves = field.curves(firsts, n_jobs=n_jobs) if n_curves else []
 
         def build() -> Hierarchy:
             steps = np.empty((n, len(firsts)), np.int32)
             for column, curve in zip(steps.T, self.site_curves, strict=True):
                 column[curve.order] = np.arange(n)
-            network = connect(sites, near, n_jobs)
             return Hierarchy(network, steps, min_cluster_size / network.sites.unit, n_jobs)
 
         self.hierarchy = _parallel.run([build], 1, "Building the tree")[0] if n > 1 else None

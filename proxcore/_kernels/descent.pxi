@@ -113,6 +113,10 @@ cdef Py_ssize_t descend(
     cdef bint moved
     cdef Closest closest
     for n_steps in range(1, MAX_STEPS + 1):
+        # In many dimensions one well soon has nearly all the pull, and every step ends on it.
+        if dims is Many and s.captor >= 0 and s.sum_gain == s.gain and not to_the_end:
+            if s.captor_pull > 0.999 * s.curvature[0]:
+                return s.captor
         width = find_step(s, _dims)
         length = along = 0
         for axis in range(d):

@@ -16,9 +16,10 @@ if CHOSEN not in AVAILABLE:
     raise ImportError(f"PROXCORE_INSTRUCTION_SET is {CHOSEN!r}, but only {AVAILABLE} can run here")
 
 if TYPE_CHECKING:
-    from proxcore._kernels import neighbours, walk
+    from proxcore._kernels import mixture, neighbours, walk
 else:
+    mixture = import_module(f"{__package__}.mixture_{CHOSEN}")
     neighbours = import_module(f"{__package__}.neighbours_{CHOSEN}")
     walk = import_module(f"{__package__}.walk_{CHOSEN}")
 
-__all__ = ["AVAILABLE", "CHOSEN", "neighbours", "walk"]
+__all__ = ["AVAILABLE", "CHOSEN", "mixture", "neighbours", "walk"]

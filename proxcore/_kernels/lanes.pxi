@@ -4,14 +4,7 @@
 from libc.stdint cimport INT32_MAX, INT64_MAX, int32_t, int64_t
 from libc.string cimport memcpy
 
-# The lane loops vectorise only if all that they call is inlined, with the dimension known.
-cdef extern from *:
-    """
-    #if defined(__GNUC__) && defined(__OPTIMIZE__)
-    #undef CYTHON_INLINE
-    #define CYTHON_INLINE inline __attribute__((always_inline))
-    #endif
-    """
+include "inline.pxi"
 
 cdef enum:
     LANES = 16

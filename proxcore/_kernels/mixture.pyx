@@ -10,6 +10,8 @@ cimport cython
 from libc.math cimport INFINITY, exp, fabs, lgamma, log, pi, sqrt
 from libc.stdint cimport int32_t
 
+include "inline.pxi"
+
 cdef enum:
     # Degrees of freedom: tails heavy enough that stragglers do not tilt a well.
     FREEDOM = 8
@@ -18,7 +20,7 @@ cdef enum:
 
 
 cdef double whitener(const double* matrix, double* inverse, Py_ssize_t d) noexcept nogil:
-    """Write the inverse of the Cholesky factor, and return the log of its determinant."""
+    """Write the transposed inverse of the Cholesky factor, and return its log determinant."""
     cdef double factor[MOST_DIMS * MOST_DIMS]
     cdef Py_ssize_t i, j, m
     cdef double total, log_det = 0
@@ -34,8 +36,8 @@ cdef double whitener(const double* matrix, double* inverse, Py_ssize_t d) noexce
         for j in range(d):
             total = i == j
             for m in range(j, i):
-                total -= factor[i * d + m] * inverse[m * d + j]
-            inverse[i * d + j] = total / factor[i * d + i]
+                total -= factor[i * d + m] * inverse[j * d + m]
+            inverse[j * d + i] = total / factor[i * d + i]
         log_det -= log(factor[i * d + i])
     return log_det
 
@@ -43,15 +45,18 @@ cdef double whitener(const double* matrix, double* inverse, Py_ssize_t d) noexce
 cdef inline double whitened_square(
     const double* point, const double* mean, const double* inverse, Py_ssize_t d
 ) noexcept nogil:
-    cdef double offset[MOST_DIMS]
-    cdef double total = 0, along
+    # Whole rows, here and in Mixture.add: they vectorise, where the triangle's short ones do not.
+    cdef double along[MOST_DIMS]
+    cdef double total = 0, offset
     cdef Py_ssize_t i, j
     for i in range(d):
-        offset[i] = point[i] - mean[i]
-        along = 0
-        for j in range(i + 1):
-            along += inverse[i * d + j] * offset[j]
-        total += along * along
+        along[i] = 0
+    for j in range(d):
+        offset = point[j] - mean[j]
+        for i in range(d):
+            along[i] += inverse[j * d + i] * offset
+    for i in range(d):
+        total += along[i] * along[i]
     return total
 
 
@@ -111,9 +116,13 @@ cdef class Mixture:
         """Refit the wells to their shares of the points, and share the points out again."""
         with nogil:
             self.maximise()
-            # A constant lets the compiler unroll the commonest case.
+            # A constant lets the compiler unroll the commonest cases.
             if self.d == 2:
                 self.expect(2)
+            elif self.d == 3:
+                self.expect(3)
+            elif self.d == MOST_DIMS:
+                self.expect(MOST_DIMS)
             else:
                 self.expect(self.d)
 
@@ -128,9 +137,10 @@ cdef class Mixture:
         self.pulled[well] += mass * pull
         for i in range(d):
             offset[i] = point[i] - self.means[well, i]
+        for i in range(d):
             weighted = mass * pull * offset[i]
             self.first[well, i] += weighted
-            for j in range(i + 1):
+            for j in range(d):
                 second[i * d + j] += weighted * offset[j]
 
     cdef void maximise(self) noexcept nogil:
@@ -165,8 +175,8 @@ cdef class Mixture:
                 for i in range(m + 1):
                     along = 0
                     for j in range(m + 1):
-                        along += self.second[well, i, j] * self.pooled_inverse[m, j]
-                    size += self.pooled_inverse[m, i] * along
+                        along += self.second[well, i, j] * self.pooled_inverse[j, m]
+                    size += self.pooled_inverse[i, m] * along
             size = (fabs(size) / d + 1) / (pulled + 1)
             for i in range(d):
                 for j in range(d):

@@ -68,6 +68,9 @@ cdef struct State:
     double sum_gain         # the gain that the sums carry
     double depth            # Σ h span, the potential
     double* curvature       # Σ h B, in the form of B
+    bint is_plain           # round wells, whose coordinates' first parts are precise enough
+    Py_ssize_t captor       # among round wells in many dimensions, the slot of the largest h
+    double captor_pull      # that h
     bint only_depth         # no gradient is wanted
     bint skip_here          # leave out wells at exactly this position
     bint skipped

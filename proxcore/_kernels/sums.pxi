@@ -74,17 +74,23 @@ cdef void find_spans(State* s, real* blocks) noexcept nogil:
     cdef real pull[LANES]
     cdef real span[LANES]
     cdef real least[LANES]
-    cdef real ignored = remote(blocks) * remote(blocks)
+    cdef real r, ignored = remote(blocks) * remote(blocks)
     cdef const real* block
     cdef int skipped = 0, skip_here = s.skip_here, skip
     lane_fill(&least[0], ignored)
     for index in range(s.n_listed):
         block = block_at(s, blocks, s.listed[index], <Many*>NULL)
         lane_fill(&span[0], 0)
-        for axis in range(d):
-            find_pull(s, block, axis, &pull[0])
-            for lane in range(LANES):
-                span[lane] += pull[lane] * offset(s, block, d, axis, lane)
+        if s.is_plain:
+            for axis in range(d):
+                for lane in range(LANES):
+                    r = s.axes[axis].high - block[axis * LANES + lane]
+                    span[lane] += r * r
+        else:
+            for axis in range(d):
+                find_pull(s, block, axis, &pull[0])
+                for lane in range(LANES):
+                    span[lane] += pull[lane] * offset(s, block, d, axis, lane)
         for lane in range(LANES):
             skip = skip_here & (span[lane] == 0)
             skipped |= skip
@@ -106,10 +112,10 @@ cdef void sum_many(State* s, real* blocks) noexcept nogil:
     cdef real pull[LANES]
     cdef real h[LANES]
     cdef real most[LANES]
-    cdef real gain, negligible
+    cdef real gain, strongest, negligible
     cdef const real* block
     cdef real* span
-    cdef int matters
+    cdef int matters, is_strongest
     find_spans(s, blocks)
     gain = <real>s.gain
     lane_fill(&depth[0], 0)
@@ -126,17 +132,27 @@ cdef void sum_many(State* s, real* blocks) noexcept nogil:
             most[lane] = max(most[lane], h[lane])
         for lane in range(LANES):
             span[lane] = h[lane]
-    negligible = lane_sum(&most[0]) * <real>(1e-8 if real is float else 1e-30)
+    strongest = 0
+    for lane in range(LANES):
+        strongest = max(strongest, most[lane])
+    negligible = strongest * <real>(1e-6 if real is float else 1e-30)
+    s.captor = -1
 
     for i in range((d + n_curvature) * LANES):
         gradient[i] = 0
     for index in range(s.n_listed):
-        matters = 0
+        matters = is_strongest = 0
         for lane in range(LANES):
             h[lane] = (<real*>s.spans)[index * LANES + lane]
             matters |= h[lane] > negligible
+            is_strongest |= h[lane] == strongest
         if not matters:
             continue
+        if is_strongest and s.nodes != NULL and s.n_shape == 0:
+            for lane in range(LANES):
+                if h[lane] == strongest:
+                    s.captor = s.listed[index] * LANES + lane
+                    s.captor_pull = strongest
         block = block_at(s, blocks, s.listed[index], <Many*>NULL)
         for i in range(d):
             find_pull(s, block, i, &pull[0])

@@ -135,6 +135,17 @@ cdef inline void sum_closed_nodes(State* s, dims* _dims, int level) noexcept nog
         node = node_at(s, tier.nodes[index], d)
         weight = node + 4 * d * LANES
         gaps = s.gaps + index * LANES
+        if dims is Many:
+            # The force falls so fast that a box's nearest corner may outweigh its centroid.
+            for lane in range(LANES):
+                worst[lane] = gain / gaps[lane]
+            lane_falloff(&worst[0], d)
+            if d > 16 and tier.opening > 2:
+                # So fast that the first try leaves the far field out, and counts it as error.
+                for lane in range(LANES):
+                    r = sqrtf(min(gaps[lane], <float>1e37)) * sqrtf(gain)
+                    error[lane] += worst[lane] * weight[lane] * r
+                continue
         lane_fill(&squared[0], 0)
         for axis in range(d):
             for lane in range(LANES):
@@ -145,11 +156,6 @@ cdef inline void sum_closed_nodes(State* s, dims* _dims, int level) noexcept nog
             # An opened lane has an infinite gap, and so no share.
             h[lane] = ratio[lane] = gain / max(squared[lane], gaps[lane])
         lane_falloff(&h[0], d)
-        if dims is Many:
-            # The force falls so fast that a box's nearest corner may outweigh its centroid.
-            for lane in range(LANES):
-                worst[lane] = gain / gaps[lane]
-            lane_falloff(&worst[0], d)
         for lane in range(LANES):
             h[lane] *= weight[lane]
             depth[lane] += h[lane] * max(squared[lane], <float>0)

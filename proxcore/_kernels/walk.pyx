@@ -162,6 +162,7 @@ cdef class Walker:
         s.n_active = n_active
         s.n_listed = (s.n_active + LANES - 1) // LANES
         s.steepest = steepest
+        s.is_plain = sources.is_plain
         s.gain = s.hold = 1
         s.rows = <int32_t*>self.hold(sources.rows)
         s.slots = <int32_t*>self.hold(sources.slots)

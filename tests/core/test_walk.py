@@ -65,7 +65,7 @@ def test_auto_is_exact_at_2000_points():
     np.testing.assert_array_equal(auto.log_gradient, exact.log_gradient)
 
 
-@pytest.mark.parametrize("d", [1, 2, 3, 10])
+@pytest.mark.parametrize("d", [1, 2, 3, 10, 24])
 @pytest.mark.parametrize("bandwidth", [0.5, 1, 5])
 def test_fast_steps_are_the_exact_ones(d, bandwidth):
     field = Field.from_data(blobs(2500, d), bandwidth=bandwidth)
@@ -104,6 +104,14 @@ def test_fast_sums_are_near_the_exact_ones(decimals):
     firsts = [field.first_points(places, active=active, method=m) for m in ("exact", "fast")]
     assert active[firsts[1]].all()
     assert (firsts[0] == firsts[1]).mean() >= 0.95
+
+
+def test_fast_sums_far_from_the_points_in_many_dimensions():
+    field = Field.from_data(blobs(3000, 24))
+    places = np.random.default_rng(0).normal(size=(30, 24)) * np.geomspace(1, 1e4, 30)[:, None]
+    np.testing.assert_allclose(
+        field.log_density(places, method="fast"), field.log_density(places), atol=0.1
+    )
 
 
 @both_methods
