@@ -1,7 +1,11 @@
 import os
 import shutil
+import signal
 
 import pytest
+
+# A shell starts background jobs with Ctrl-C ignored, and several tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -79,7 +79,6 @@ def every_call():
     for name in by_size[0]:
         cells = []
         for calls in by_size:
-            calls[name]()  # the first call may load a library
             cells += [1e3 * seconds(calls[name], budget=0.5, most=3), peak_megabytes(calls[name])]
         row(name, *cells)
     imports = [float(subprocess.check_output([sys.executable, "-c", IMPORT])) for _ in range(5)]

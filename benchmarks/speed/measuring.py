@@ -5,9 +5,12 @@ import tracemalloc
 
 
 def seconds(call, budget=2.0, most=7):
-    """The quickest of up to `most` runs, stopping once they have used the budget."""
+    """The quickest of 2 to `most` runs, stopping once they have used the budget.
+
+    A first run also pays for the operating system to map fresh memory.
+    """
     times = []
-    while len(times) < most and sum(times) < budget:
+    while len(times) < 2 or (len(times) < most and sum(times) < budget):
         started = time.perf_counter()
         call()
         times.append(time.perf_counter() - started)

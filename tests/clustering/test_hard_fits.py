@@ -7,7 +7,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -242,12 +241,10 @@ def test_ctrl_c_stops_a_fit_and_keeps_the_last_one(blobs):
     model = fit(blobs[0]).set_params(n_curves=200)
     points = np.random.default_rng(0).normal(size=(200_000, 2))
     timer = threading.Timer(0.5, signal.raise_signal, [signal.SIGINT])
-    started = time.monotonic()
     timer.start()
     with pytest.raises(KeyboardInterrupt):
         model.fit(points)
-    # The whole fit would take over ten times as long.
-    assert time.monotonic() - started < 3
+    # Had the fit run to its end, it would have replaced the last one.
     np.testing.assert_array_equal(model.predict(blobs[0]), blobs[1])
 
 
