@@ -107,7 +107,7 @@ def bisect(blobs: Blobs, rows: Rows, guess: Callable[[Rows], Labels] | None) -> 
     if guess:
         starts.insert(0, guess(sample))
     # In many dimensions, wells go on gaining a little from chance alone.
-    best, tolerance = None, _TOLERANCE * max(1, points.shape[1] / 8) ** 2
+    best, tolerance = None, _TOLERANCE * max(1, points.shape[1] / 16) ** 4
     for start in starts:
         mixture = fit(points, weights, start, _PAIR, MOST_STEPS, tolerance)
         if not best or mixture.log_likelihood > best.mixture.log_likelihood + 1:
