@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
 SOURCES := pyproject.toml setup.py $(wildcard proxcore/_kernels/*.pyx proxcore/_kernels/*.px[id])
 
 .PHONY: lab test lint test-checked test-asan clean
@@ -10,7 +11,7 @@ lab: $(VENV)/built
 	$(BIN)/jupyter lab notebooks/1-the-paper.ipynb
 
 test: $(VENV)/built
-	PATH="$(BIN):$$PATH" $(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest $(ARGS)
 
 lint: $(VENV)/built
 	$(BIN)/ruff check .
@@ -20,10 +21,10 @@ lint: $(VENV)/built
 
 # These two build in a copy of the tree, so the ordinary kernels stay as they are.
 test-checked: $(VENV)/built
-	PATH="$(BIN):$$PATH" sh tests/instrumented.sh bounds $(ARGS)
+	sh tests/instrumented.sh bounds $(ARGS)
 
 test-asan: $(VENV)/built
-	PATH="$(BIN):$$PATH" sh tests/instrumented.sh address $(ARGS)
+	sh tests/instrumented.sh address $(ARGS)
 
 $(VENV)/built: $(SOURCES)
 	test -x $(BIN)/python || $(PYTHON) -m venv $(VENV)

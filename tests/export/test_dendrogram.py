@@ -65,7 +65,7 @@ def test_every_count_is_nested_and_is_scipys_cut(seed):
     for k, cut in enumerate(cuts, 1):
         assert len(cut) == k
         assert cut == partition(hierarchy.fcluster(linkage, tree.n_leaves - k, "distance"))
-        if k < tree.n_points:  # older SciPy's "maxclust" never parts the last pair
+        if k < tree.n_points - 1:  # older SciPy's "maxclust" cannot make the last two cuts
             assert cut == partition(hierarchy.fcluster(linkage, k, "maxclust"))
     assert all(len(coarse - fine) == 1 for coarse, fine in pairwise(cuts))
 
