@@ -3,12 +3,14 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
+# Jupyter asks for this in a container, where the user is root.
+AS_ROOT := $(if $(filter 0,$(shell id -u)),--allow-root)
 SOURCES := pyproject.toml setup.py $(wildcard proxcore/_kernels/*.pyx proxcore/_kernels/*.px[id])
 
 .PHONY: lab test lint test-checked test-asan clean
 
 lab: $(VENV)/built
-	$(BIN)/jupyter lab notebooks/1-the-paper.ipynb
+	$(BIN)/jupyter lab --ServerApp.root_dir=. $(AS_ROOT) $(ARGS) notebooks/1-the-paper.ipynb
 
 test: $(VENV)/built
 	$(BIN)/python -m pytest $(ARGS)
